@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(tracekit VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRACEKIT_WERROR "Treat compiler warnings as errors" OFF)
-option(TRACEKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(TRACEKIT_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
 option(TRACEKIT_VIEWER "Build trace-view, which needs npm" ON)
 option(TRACEKIT_TESTS "Build the tests" ON)
 
@@ -22,8 +22,7 @@ if(TRACEKIT_VIEWER)
   include(cmake/Viewer.cmake)
 endif()
 
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+include(cmake/Package.cmake)
 
 if(TRACEKIT_TESTS)
   enable_testing()

@@ -5,7 +5,11 @@ find_program(NODE_PROGRAM NAMES node nodejs)
 if(NOT NPM_PROGRAM OR NOT NODE_PROGRAM)
   message(FATAL_ERROR "trace-view needs npm to build. Install it, or pass -DTRACEKIT_VIEWER=OFF.")
 endif()
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+find_package(httplib QUIET) # Debian has only the file for pkg-config.
+if(NOT httplib_FOUND)
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+  add_library(httplib::httplib ALIAS PkgConfig::httplib)
+endif()
 
 set(web ${PROJECT_SOURCE_DIR}/tools/trace-view/web)
 set(page ${PROJECT_BINARY_DIR}/page)
@@ -21,7 +25,7 @@ add_custom_command(OUTPUT ${bundles} DEPENDS ${installed} ${web}/build.mjs ${web
   WORKING_DIRECTORY ${web} COMMENT "Bundling the page" VERBATIM)
 
 tracekit_add_tool(trace-view)
-target_link_libraries(trace-view PRIVATE PkgConfig::httplib)
+target_link_libraries(trace-view PRIVATE httplib::httplib)
 set_source_files_properties(tools/trace-view/assets.cc PROPERTIES
   COMPILE_DEFINITIONS TRACEKIT_PAGE_DIR="${page}"
   OBJECT_DEPENDS "${bundles}"

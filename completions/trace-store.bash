@@ -11,6 +11,7 @@ _trace_store() {
     fi
     case $previous in
         --tag) words='' ;;
+        --shard) words='' ;;
         --param) words='' ;;
         --number) words='' ;;
         --from) words='hlo xspace chrome-export chrome ttnn-capture ttnn-report ttnn-visualizer ttnn-sidecar ttnn-json ttnn-csv ttnn-perf nsys-rep nsys-export nsys-trace nsys-summary calls events summary operators paths csv' ;;
@@ -30,7 +31,7 @@ _trace_store() {
                 mapfile -t COMPREPLY < <(compgen -W 'add list show rename delete query history import merge check' -- "$current")
             fi
             [[ $current == -* ]] || return 0
-            words='--db --tag --param --number --from --salvage --jobs --measure --side --threshold --get --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --quiet --verbose --generate --version --help'
+            words='--db --tag --shard --partial --param --number --from --salvage --jobs --measure --side --threshold --get --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

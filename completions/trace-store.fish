@@ -2,6 +2,8 @@
 complete -c trace-store -n __fish_use_subcommand -f -a 'add list show rename delete query history import merge check'
 complete -c trace-store -l db -r -d 'The store of runs'
 complete -c trace-store -l tag -x -d 'Keep a fact with the run, such as its commit'
+complete -c trace-store -l shard -x -d 'Store only every Nth trace of a directory, starting at I, which counts from 0'
+complete -c trace-store -l partial -d 'A missing part is no error, because a later merge will bring it'
 complete -c trace-store -l param -x -d 'The text that :KEY stands for in the SQL'
 complete -c trace-store -l number -x -d 'The same for a number'
 complete -c trace-store -l from -x -a 'hlo xspace chrome-export chrome ttnn-capture ttnn-report ttnn-visualizer ttnn-sidecar ttnn-json ttnn-csv ttnn-perf nsys-rep nsys-export nsys-trace nsys-summary calls events summary operators paths csv' -d 'Read the input as this format'

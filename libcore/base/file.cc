@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/environment.h"
 #include "base/error.h"
 
 namespace tracekit {
@@ -96,10 +97,7 @@ struct stat File::Status() const {
   return status;
 }
 
-std::string ScratchDirectory() {
-  const char* const directory = std::getenv("TMPDIR");
-  return directory != nullptr && *directory != '\0' ? directory : "/tmp";
-}
+std::string ScratchDirectory() { return Environment("TMPDIR", "/tmp"); }
 
 std::string ScratchFileName() { return "temporary file in " + ScratchDirectory() + " ($TMPDIR)"; }
 

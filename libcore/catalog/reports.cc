@@ -81,6 +81,10 @@ Report Steps(Run& run, const ReportOptions& options, Diagnostics& diagnostics) {
   return TimedReport(*NewStepsAnalysis(), run, options, diagnostics);
 }
 
+Report Ranks(Run& run, const ReportOptions& options, Diagnostics& diagnostics) {
+  return TimedReport(*NewRanksAnalysis(), run, options, diagnostics);
+}
+
 bool HasSummary(const InputFormat& format) {
   return HasEvents(format) || format.content == Content::kSummary;
 }
@@ -133,6 +137,13 @@ std::vector<ReportKind> AllKinds() {
        .needs = "the single events",
        .supports = HasEvents,
        .compute = Steps,
+       .options = {"--steps", "--within"}},
+      {.name = "ranks",
+       .description = "each rank against the median, and which is the straggler and why",
+       .tables = {"ranks", "causes"},
+       .needs = "the single events",
+       .supports = HasEvents,
+       .compute = Ranks,
        .options = {"--steps", "--within"}},
       {.name = "memory",
        .description = "peak L1 and DRAM of a TT-NN capture, by call, by buffer and over time",

@@ -59,27 +59,6 @@ Source OpenFile(const std::string& path, const RunOptions& options) {
   return {std::move(name), std::move(input), format};
 }
 
-Run OpenFiles(const std::string& input, const RunOptions& options, Diagnostics& diagnostics) {
-  const std::string name = input == "-" ? "stdin" : input;
-  Run run{.name = name, .origin = name, .options = options};
-  std::error_code error;
-  if (input != "-" && std::filesystem::is_directory(input, error)) {
-    run.sources = OpenDirectory(input, options, diagnostics);
-  } else {
-    run.sources.push_back(OpenFile(input, options));
-  }
-  std::set<std::string> attached;  // The profiles of a job's hosts share their modules.
-  for (Source& source : run.sources) {
-    ExportIfCapture(source, options.progress, diagnostics);
-    if (source.format->find_companions == nullptr || !source.input.path()) continue;
-    for (const std::string& path : source.format->find_companions(source.input.name())) {
-      if (attached.insert(path).second || source.format->content != InputFormat::Content::kProfile)
-        source.companions.emplace_back(path);
-    }
-  }
-  return run;
-}
-
 Run OpenStored(const std::string& input, const RunOptions& options, Diagnostics& diagnostics) {
   try {
     const auto store =
@@ -121,14 +100,39 @@ void Run::ReadWhole(Diagnostics& diagnostics, const std::function<void()>& read)
   }
 }
 
+Run FindFiles(const std::string& input, const RunOptions& options, Diagnostics& diagnostics) {
+  const std::string name = input == "-" ? "stdin" : input;
+  Run run{.name = name, .origin = name, .options = options};
+  std::error_code error;
+  if (input != "-" && std::filesystem::is_directory(input, error)) {
+    run.sources = OpenDirectory(input, options, diagnostics);
+  } else {
+    run.sources.push_back(OpenFile(input, options));
+  }
+  std::set<std::string> attached;  // The profiles of a job's hosts share their modules.
+  for (Source& source : run.sources) {
+    if (source.format->find_companions == nullptr || !source.input.path()) continue;
+    for (const std::string& path : source.format->find_companions(source.input.name())) {
+      if (attached.insert(path).second || source.format->content != InputFormat::Content::kProfile)
+        source.companions.emplace_back(path);
+    }
+  }
+  return run;
+}
+
+void PrepareForReading(Run& run, Diagnostics& diagnostics) {
+  Progress* const progress = run.options.progress;
+  for (Source& source : run.sources) {
+    ExportIfCapture(source, progress, diagnostics);
+    if (progress != nullptr) progress->total_bytes += source.input.size_bytes();
+  }
+}
+
 Run OpenRun(const std::string& input, const RunOptions& options, Diagnostics& diagnostics) {
   if (input.empty()) throw Error("the input's name is empty (is a shell variable unset?)");
   Run run = input.starts_with('@') ? OpenStored(input, options, diagnostics)
-                                   : OpenFiles(input, options, diagnostics);
-  if (options.progress != nullptr) {
-    for (const Source& source : run.sources)
-      options.progress->total_bytes += source.input.size_bytes();
-  }
+                                   : FindFiles(input, options, diagnostics);
+  PrepareForReading(run, diagnostics);
   return run;
 }
 

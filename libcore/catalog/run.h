@@ -77,6 +77,10 @@ struct Run {
 /// `input` is a file, a directory, `-` for stdin, or `@NAME` for a stored run.
 Run OpenRun(const std::string& input, const RunOptions& options, Diagnostics& diagnostics);
 
+/// OpenRun's two steps, for a caller that leaves out some of the files between them.
+Run FindFiles(const std::string& input, const RunOptions& options, Diagnostics& diagnostics);
+void PrepareForReading(Run& run, Diagnostics& diagnostics);
+
 /// Several inputs as one run, in which each file goes by its path.
 Run OpenRun(std::span<const std::string> inputs, const RunOptions& options,
             Diagnostics& diagnostics);

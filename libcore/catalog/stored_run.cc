@@ -8,6 +8,7 @@
 #include "analysis/timed/summary_rows.h"
 #include "store/contents.h"
 #include "store/kept_files.h"
+#include "store/shard.h"
 #include "store/stored_events.h"
 
 namespace tracekit {
@@ -104,6 +105,12 @@ Run OpenStoredRun(std::shared_ptr<store::Store> store, const store::RunRecord& r
   Run run{.name = "@" + record.name, .origin = record.input, .stored = record, .options = options};
   run.options.salvage |= record.is_salvaged;
   Append(diagnostics, stored->contents.from_opening);
+  if (const std::optional<store::PartId> part = store::PartId::Of(record.uid)) {
+    diagnostics.push_back(
+        {Severity::kLoss, std::string(kPartWarning), run.name,
+         fmt::format("is only part {}/{} of its run (trace-store merge joins the parts)",
+                     part->shard.index, part->shard.count)});
+  }
 
   for (size_t i = 0; i < stored->contents.sources.size(); ++i) {
     Source source = OpenSource(stored, i, options.progress);

@@ -11,6 +11,9 @@ namespace tracekit {
 /// If the file is no store, the error says what it is and which command takes it.
 store::Store OpenStore(const StoreChoice& choice, store::Store::Use use);
 
+/// The code of what is said on opening one part of a run.
+constexpr std::string_view kPartWarning = "part_of_run";
+
 Run OpenStoredRun(std::shared_ptr<store::Store> store, const store::RunRecord& record,
                   const RunOptions& options, Diagnostics& diagnostics);
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/fingerprint.h"
 #include "catalog/staging.h"
 #include "formats/ttnn/viewer_database.h"
 
@@ -51,8 +50,7 @@ ViewerImport StageViewerDatabase(const std::string& path, const RunOptions& opti
     Diagnostics own;
     store::RunRecord& record = imported.runs.emplace_back(StageRun(run, own)).record;
     Append(diagnostics, own);
-    const Fingerprint uid = FingerprintOf(fmt::format("{} {}", upload.id, upload.created));
-    record.uid = fmt::format("{:016x}{:016x}", uid.high, uid.low);
+    record.uid = store::UidFrom(fmt::format("{} {}", upload.id, upload.created));
     record.name = upload.name.empty() ? fmt::format("upload {}", upload.id) : upload.name;
     record.created = upload.created;
   };

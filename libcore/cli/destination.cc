@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <deque>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "cli/table_choice.h"
 #include "output/groups.h"
 
 namespace tracekit::cli {
@@ -17,11 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Shape = OutputFormat::Shape;
-
-std::string_view Environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 /// Removes a directory that it had to create, if that is still empty.
 class OutputDirectory {
@@ -84,14 +80,7 @@ Destination::Destination(OutputChoice choice, std::vector<GuardedInput> inputs)
 
 WantedTables Destination::Wanted(const std::string& report,
                                  const std::vector<std::string>& tables) const {
-  if (tables.empty()) return {};
-  if (choice_.table && std::ranges::find(tables, *choice_.table) == tables.end()) {
-    throw NoSuchChoice("--table", report + " table", *choice_.table, tables);
-  }
-  if (choice_.summary_key) return {};
-  if (choice_.table) return {{*choice_.table}};
-  if (format_->shape >= Shape::kWholeReport && !choice_.is_grouped) return {tables};
-  return {{tables.front()}};
+  return WantedTablesOf(report, tables, choice_, format_->shape >= Shape::kWholeReport);
 }
 
 WriteOptions Destination::OptionsFor(const OutputFile& file) {
@@ -107,17 +96,6 @@ WriteOptions Destination::OptionsFor(const OutputFile& file) {
     options.width = static_cast<size_t>(*columns);
   }
   return options;
-}
-
-std::vector<std::string> Destination::ChooseTables(Report& report) const {
-  std::vector<std::string> others;
-  if (!choice_.table && format_->shape == Shape::kWholeReport && !choice_.is_grouped) return others;
-  const std::string chosen = choice_.table.value_or(report.tables.front().name);
-  for (const Table& table : report.tables) {
-    if (table.name != chosen) others.push_back(table.name);
-  }
-  std::erase_if(report.tables, [&chosen](const Table& table) { return table.name != chosen; });
-  return others;
 }
 
 void Destination::WriteValue(const Report& report, const std::string& key) {
@@ -136,18 +114,7 @@ void Destination::WriteValue(const Report& report, const std::string& key) {
 
 void Destination::WriteTables(Report report, const Diagnostics& diagnostics) {
   WriteOptions options = OptionsFor(*file_);
-  options.other_tables = ChooseTables(report);
-  if (choice_.is_grouped) {
-    if (report.has_equal_tables && !choice_.table && !options.other_tables.empty())
-      throw Error(
-          "--group splits one table, and there are several files (they get a sheet each without "
-          "it)");
-    std::vector<Group> groups = GroupsOf(report.tables.front(), choice_.rows);
-    report.tables.clear();
-    for (Group& group : groups) report.tables.push_back(std::move(group.table));
-  } else {
-    ApplyRowOptions(report, choice_.rows);
-  }
+  options.other_tables = KeepChosenRows(report, choice_, format_->shape == Shape::kWholeReport);
   WriteReport(report, diagnostics, *format_, options, *file_, IsGzipPath(path_));
 }
 
@@ -176,7 +143,7 @@ void Destination::WriteDocument(const Report& report, const Diagnostics& diagnos
 }
 
 void Destination::WriteGroups(Report report, const Diagnostics& diagnostics) {
-  ChooseTables(report);
+  KeepChosenTables(report, choice_, false);
   std::vector<Group> groups = GroupsOf(report.tables.front(), choice_.rows);
   OutputDirectory directory(path_);
   std::deque<OutputFile> files;

@@ -33,9 +33,6 @@ class Destination {
   void WriteDocument(const Report& report, const Diagnostics& diagnostics);
   void WriteGroups(Report report, const Diagnostics& diagnostics);
 
-  /// Leaves the tables that are written, and returns the names of the others.
-  std::vector<std::string> ChooseTables(Report& report) const;
-
   OutputChoice choice_;
   std::vector<GuardedInput> inputs_;
   std::string path_;

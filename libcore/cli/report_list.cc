@@ -60,14 +60,19 @@ Section ReportsSection(const std::vector<ReportKind>& kinds) {
   return reports;
 }
 
-void ListReports(const std::vector<ReportKind>& kinds, const Run* run) {
+int ListReports(const std::vector<ReportKind>& kinds, std::span<const std::string> inputs,
+                const RunOptions& options) {
+  Diagnostics of_no_interest;
+  const std::optional<Run> run =
+      inputs.empty() ? std::nullopt : std::optional(OpenRun(inputs, options, of_no_interest));
   std::string text;
   for (const ReportKind& kind : kinds) {
-    if (run != nullptr && !kind.Supports(*run)) continue;
+    if (run && !kind.Supports(*run)) continue;
     text += isatty(STDOUT_FILENO) != 0 ? fmt::format("{:21}{}\n", kind.name, kind.description)
                                        : kind.name + "\n";
   }
   PrintToStdout(text);
+  return kExitSuccess;
 }
 
 }  // namespace tracekit::cli

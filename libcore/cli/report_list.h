@@ -18,7 +18,9 @@ OptionGroup ReportSelection(const std::vector<ReportKind>& kinds, ReportChoice& 
 
 Section ReportsSection(const std::vector<ReportKind>& kinds);
 
-/// Prints those that the run supports, or with no run all. A pipe gets the bare names.
-void ListReports(const std::vector<ReportKind>& kinds, const Run* run);
+/// `--list-reports`: prints those that the inputs support, or with no input all. A pipe gets the
+/// bare names. Returns the exit status.
+int ListReports(const std::vector<ReportKind>& kinds, std::span<const std::string> inputs,
+                const RunOptions& options);
 
 }  // namespace tracekit::cli

@@ -4,9 +4,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <limits>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "cli/values.h"
 
@@ -169,9 +169,7 @@ OptionGroup InputOptions(RunOptions& run) {
 }
 
 OptionGroup StoreOptions(StoreChoice& store) {
-  const char* const from_environment = std::getenv("TRACEKIT_DB");
-  const bool is_set = from_environment != nullptr && *from_environment != '\0';
-  store.path = is_set ? from_environment : "tracekit.db";
+  store.path = Environment("TRACEKIT_DB", "tracekit.db");
   return {"Store",
           {{.name = "db",
             .value_name = "FILE",

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "cli/manuals.h"
+#include "io/stop_request.h"
 #include "io/temporary_path.h"
 
 namespace tracekit::cli {
@@ -32,6 +33,7 @@ void TakeOverSignals() {
   std::thread([requests] {
     int number = 0;
     if (sigwait(&requests, &number) != 0) return;
+    RequestStop();
     AbandonTemporaryPaths();
     pthread_sigmask(SIG_UNBLOCK, &requests, nullptr);
     std::raise(number);

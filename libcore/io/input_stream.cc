@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "io/gzip.h"
+#include "io/inflation_limit.h"
 #include "io/utf16.h"
 
 namespace tracekit {
@@ -62,9 +63,12 @@ InputStream::InputStream(std::unique_ptr<ByteSource> source, std::string name, s
 }
 
 void InputStream::Unwrap() {
-  // A browser or an artifact server may compress a .gz file a second time.
-  for (int layer = 0; layer < 2 && Peek(kGzipMagic.size()) == kGzipMagic; ++layer) {
-    source_ = Gunzip(TakeSource(), name_);
+  if (Peek(kGzipMagic.size()) == kGzipMagic) {
+    const InflationLimit limit;
+    source_ = Gunzip(limit.Count(TakeSource()), name_);
+    // A browser or an artifact server may compress a .gz file a second time.
+    if (Peek(kGzipMagic.size()) == kGzipMagic) source_ = Gunzip(TakeSource(), name_);
+    source_ = limit.Enforce(std::move(source_), name_);
   }
   const std::string_view head = Peek(kEncodingClueBytes);
   if (const std::optional<std::endian> order = Utf16Order(head)) {

@@ -7,9 +7,9 @@
 
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <thread>
 
+#include "base/environment.h"
 #include "base/error.h"
 
 namespace tracekit {
@@ -46,13 +46,10 @@ std::optional<int> RunProgram(std::vector<std::string> words, const File& log) {
 }
 
 void OpenInBrowser(const std::string& url) {
-  const auto is_set = [](const char* name) {
-    const char* const value = std::getenv(name);
-    return value != nullptr && *value != '\0';
-  };
   // Without a desktop, xdg-open would start a text browser.
-  if (!is_set("BROWSER") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY")) return;
-  const std::string program = is_set("BROWSER") ? std::getenv("BROWSER") : "xdg-open";
+  if ((Environment("BROWSER") + Environment("DISPLAY") + Environment("WAYLAND_DISPLAY")).empty())
+    return;
+  const std::string program = Environment("BROWSER", "xdg-open");
   std::thread([program, url] {
     try {
       const File log = File::CreateScratch();

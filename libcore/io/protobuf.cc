@@ -47,6 +47,18 @@ std::vector<int64_t> IntegersField(std::string_view message, uint64_t number) {
   return integers;
 }
 
+void AppendVarint(std::string& out, uint64_t number) {
+  for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
+  out += static_cast<char>(number);
+}
+
+void AppendBytesField(std::string& message, uint64_t number, std::string_view bytes) {
+  constexpr uint64_t kBytesType = 2;
+  AppendVarint(message, (number << 3) | kBytesType);
+  AppendVarint(message, bytes.size());
+  message += bytes;
+}
+
 std::optional<std::string_view> PeekBytesField(std::string_view start, uint64_t number) {
   try {
     for (ProtoFields field(start, ProtoFields::End::kMayBeCut); field.Next();) {

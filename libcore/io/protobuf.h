@@ -1,6 +1,6 @@
 /// The fields of a protocol buffer, without a copy. Every read is checked against the message's end
-/// and the field's wire type. protozero decodes the numbers; its own reader is not used, since that
-/// cuts lengths to 32 bits and cannot say where a fault is.
+/// and the field's wire type. protozero is not used: it cuts lengths to 32 bits, cannot say where a
+/// fault is, and is not in conda-forge.
 #pragma once
 
 #include <bit>
@@ -8,8 +8,6 @@
 #include <cstring>
 #include <memory>
 #include <optional>
-#include <protozero/types.hpp>
-#include <protozero/varint.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -51,12 +49,12 @@ class ProtoFields {
     number_ = key >> 3;
     type_ = static_cast<WireType>(key & 7);
     if (number_ == 0) Fail("is no field");
-    if (type_ == WireType::varint) {
+    if (type_ == WireType::kVarint) {
       value_ = TakeVarint();
-    } else if (type_ == WireType::length_delimited) {
+    } else if (type_ == WireType::kBytes) {
       TakeBytes(TakeVarint());
-    } else if (type_ == WireType::fixed64 || type_ == WireType::fixed32) {
-      TakeBytes(type_ == WireType::fixed64 ? sizeof(uint64_t) : sizeof(uint32_t));
+    } else if (type_ == WireType::kFixed64 || type_ == WireType::kFixed32) {
+      TakeBytes(type_ == WireType::kFixed64 ? sizeof(uint64_t) : sizeof(uint32_t));
     } else {
       Fail("is no field");
     }
@@ -64,13 +62,13 @@ class ProtoFields {
   }
 
   uint64_t number() const { return number_; }
-  bool has_bytes() const { return type_ == WireType::length_delimited; }
+  bool has_bytes() const { return type_ == WireType::kBytes; }
 
   /// What follows the current field.
   std::string_view rest() const { return {next_, end_}; }
 
   int64_t Integer() const {
-    if (type_ != WireType::varint) Fail("should be an integer, but is of another type");
+    if (type_ != WireType::kVarint) Fail("should be an integer, but is of another type");
     return static_cast<int64_t>(value_);
   }
 
@@ -84,7 +82,7 @@ class ProtoFields {
 
   double Double() const {
     static_assert(std::endian::native == std::endian::little);
-    if (type_ != WireType::fixed64 || value_ != sizeof(double)) Fail("should be a real number");
+    if (type_ != WireType::kFixed64 || value_ != sizeof(double)) Fail("should be a real number");
     double real = 0;
     std::memcpy(&real, next_ - sizeof real, sizeof real);
     return real;
@@ -94,7 +92,7 @@ class ProtoFields {
   void AppendIntegers(std::vector<int64_t>& integers) const;
 
  private:
-  using WireType = protozero::pbf_wire_type;
+  enum class WireType : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
 
   [[gnu::always_inline]] uint64_t TakeVarint() {
     if (next_ != end_ && static_cast<signed char>(*next_) >= 0)
@@ -109,12 +107,14 @@ class ProtoFields {
     next_ += value_;
   }
 
-  uint64_t TakeLongVarint() {
-    try {
-      return protozero::decode_varint(&next_, end_);
-    } catch (const protozero::exception&) {
-      Fail("has a number that is cut short or too long");
+  [[gnu::always_inline]] uint64_t TakeLongVarint() {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && next_ != end_; shift += 7) {
+      const auto byte = static_cast<unsigned char>(*next_++);
+      value |= uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
     }
+    Fail("has a number that is cut short or too long");
   }
 
   /// The cursor's address never escapes, so it can stay in registers.
@@ -127,7 +127,7 @@ class ProtoFields {
   End end_kind_;
   const char* start_ = next_;
   uint64_t number_ = 0;
-  WireType type_ = WireType::varint;
+  WireType type_ = WireType::kVarint;
   uint64_t value_ = 0;  ///< An integer, or the length of the bytes before `next_`.
 };
 
@@ -136,6 +136,9 @@ std::string_view BytesField(std::string_view message, uint64_t number);
 int64_t IntegerField(std::string_view message, uint64_t number);
 
 std::vector<int64_t> IntegersField(std::string_view message, uint64_t number);
+
+void AppendVarint(std::string& out, uint64_t number);
+void AppendBytesField(std::string& message, uint64_t number, std::string_view bytes);
 
 /// The first text or message of that number in what may be cut short, or no protocol buffer at all.
 std::optional<std::string_view> PeekBytesField(std::string_view start, uint64_t number);

@@ -6,6 +6,11 @@
 
 namespace tracekit {
 
+void ThrowLongName(std::string_view name) {
+  throw BadRecord(fmt::format("a name of {} bytes is longer than the limit of {} MiB", name.size(),
+                              kLongestName >> 20));
+}
+
 std::vector<ReadContext> ReadContext::ForCompanions() const {
   std::vector<ReadContext> contexts;
   for (Input& companion : companions_) contexts.emplace_back(companion, diagnostics_, policy_);

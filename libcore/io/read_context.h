@@ -20,6 +20,17 @@ class BadRecord : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The longest real names, of C++ kernels, have some tens of kilobytes.
+constexpr size_t kLongestName = size_t{1} << 20;
+
+[[noreturn]] void ThrowLongName(std::string_view name);
+
+/// Returns the name, or throws BadRecord. Reports copy a name for each row that has it.
+inline std::string_view CheckedName(std::string_view name) {
+  if (name.size() > kLongestName) ThrowLongName(name);
+  return name;
+}
+
 struct ReadPolicy {
   bool salvage = false;
 

@@ -202,9 +202,16 @@ SqliteTransaction::SqliteTransaction(SqliteDatabase& database, Kind kind) : data
   if (kind == Kind::kWrite) database_.WaitForReaders();
   // A write lock that is taken later could not wait for another writer.
   database_.Execute(kind == Kind::kWrite ? "BEGIN IMMEDIATE" : "BEGIN");
+  if (kind != Kind::kWrite) return;
+
+  constexpr int kStepsBetweenChecks = 10'000;
+  stop_delay_.emplace();
+  const auto must_stop = [](void* /*context*/) { return IsStopRequested() ? 1 : 0; };
+  sqlite3_progress_handler(database_.handle(), kStepsBetweenChecks, must_stop, nullptr);
 }
 
 SqliteTransaction::~SqliteTransaction() {
+  if (stop_delay_) sqlite3_progress_handler(database_.handle(), 0, nullptr, nullptr);
   if (sqlite3_get_autocommit(database_.handle()) == 0)
     sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr);
 }

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/stop_request.h"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
@@ -94,7 +96,7 @@ class SqliteDatabase {
   std::string name_;
 };
 
-/// Rolled back unless it is committed.
+/// Rolled back unless it is committed, also on Ctrl-C, which so leaves no journal.
 class SqliteTransaction {
  public:
   enum class Kind : uint8_t { kRead, kWrite };
@@ -108,6 +110,7 @@ class SqliteTransaction {
 
  private:
   SqliteDatabase& database_;
+  std::optional<StopDelay> stop_delay_;
 };
 
 }  // namespace tracekit

@@ -11,6 +11,8 @@ namespace tracekit {
 
 void WriteZip(const std::string& path, std::span<const ZipMember> members) {
   constexpr zip_uint32_t kFastestLevel = 1;
+  constexpr zip_uint16_t kFirstDosDate = 0x21;  // 1 January 1980.
+  constexpr zip_uint32_t kOrdinaryFile = 0100644U << 16;
   std::unique_ptr<zip_t, void (*)(zip_t*)> archive(
       zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
   if (!archive) throw Error(path + ": cannot be created");
@@ -26,8 +28,10 @@ void WriteZip(const std::string& path, std::span<const ZipMember> members) {
       zip_source_free(source);
       fail();
     }
-    zip_set_file_compression(archive.get(), static_cast<zip_uint64_t>(index), ZIP_CM_DEFLATE,
-                             kFastestLevel);
+    const auto position = static_cast<zip_uint64_t>(index);
+    zip_set_file_compression(archive.get(), position, ZIP_CM_DEFLATE, kFastestLevel);
+    zip_file_set_dostime(archive.get(), position, 0, kFirstDosDate, 0);
+    zip_file_set_external_attributes(archive.get(), position, 0, ZIP_OPSYS_UNIX, kOrdinaryFile);
   }
   if (zip_close(archive.get()) != 0) fail();
   [[maybe_unused]] const zip_t* const freed_by_closing = archive.release();

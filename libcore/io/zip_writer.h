@@ -11,7 +11,7 @@ struct ZipMember {
   std::string path;  ///< Of the file with its content.
 };
 
-/// Replaces the file at `path`. There must be a member.
+/// Replaces the file at `path`. There must be a member. Equal members give equal files.
 void WriteZip(const std::string& path, std::span<const ZipMember> members);
 
 }  // namespace tracekit

@@ -89,4 +89,10 @@ std::vector<Group> GroupsOf(const Table& table, const RowOptions& options) {
   return groups;
 }
 
+std::vector<Table> TablesByName(const Table& table, const RowOptions& options) {
+  std::vector<Table> tables;
+  for (Group& group : GroupsOf(table, options)) tables.push_back(std::move(group.table));
+  return tables;
+}
+
 }  // namespace tracekit

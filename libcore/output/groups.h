@@ -30,4 +30,7 @@ std::vector<Group> SplitByName(const Table& table);
 /// `--filter` and `--sort` apply to the whole, and the other options within each group.
 std::vector<Group> GroupsOf(const Table& table, const RowOptions& options);
 
+/// The same as the sheets of a workbook.
+std::vector<Table> TablesByName(const Table& table, const RowOptions& options = {});
+
 }  // namespace tracekit

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "base/text.h"
@@ -22,11 +22,6 @@ namespace {
 constexpr const char* kGoogleTokenUri = "https://oauth2.googleapis.com/token";
 constexpr const char* kDefaultCredentials = "credentials.json";
 constexpr std::string_view kSeeManual = "sheets.md in the manual says how to get one";
-
-std::string Variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::time_t ParseExpiry(const std::string& text) {
   std::tm fields{};
@@ -94,14 +89,14 @@ void AddSavedTokens(Credentials& client) {
 }  // namespace
 
 std::string SavedTokenPath() {
-  const std::string folder = Variable("XDG_CONFIG_HOME");
-  if (!folder.starts_with('/') && Variable("HOME").empty()) return "";
-  return (folder.starts_with('/') ? folder : Variable("HOME") + "/.config") +
+  const std::string folder = Environment("XDG_CONFIG_HOME");
+  if (!folder.starts_with('/') && Environment("HOME").empty()) return "";
+  return (folder.starts_with('/') ? folder : Environment("HOME") + "/.config") +
          "/tracekit/google-token.json";
 }
 
 Credentials FindCredentials(const std::optional<std::string>& path) {
-  std::string chosen = path.value_or(Variable("GOOGLE_APPLICATION_CREDENTIALS"));
+  std::string chosen = path.value_or(Environment("GOOGLE_APPLICATION_CREDENTIALS"));
   if (path && path->empty())
     throw Error("--credentials: the name is empty (is a shell variable unset?)");
   // An error would print the name, and so the key, which may be in quotes or in base64.

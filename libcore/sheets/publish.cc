@@ -26,7 +26,6 @@ bool IsId(std::string_view text) {
 
 /// It may be given with or without its path.
 std::string CollectionUrl(const std::string& api_url) {
-  RequireSecure("--api-url", api_url);
   const std::string_view root =
       WithoutSuffix(WithoutSuffix(WithoutSuffix(api_url, "/"), "/spreadsheets"), "/v4");
   return std::string(root) + "/v4/spreadsheets";

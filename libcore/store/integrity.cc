@@ -77,6 +77,13 @@ std::vector<std::string> FindFaults(Store& store) {
   return faults;
 }
 
+void RequireIntact(Store& store, const RunRecord& run) {
+  Checksum checksum;
+  store.WhileLocked(
+      run, [&] { ForEachRowOf(store, run, [&](Part part, Row row) { checksum.Add(part, row); }); });
+  if (run.checksum && run.checksum != checksum.value()) throw DamagedRun(store, run, kAltered);
+}
+
 StagedRun LoadWhole(Store& store, const RunRecord& run) {
   StagedRun staged{.record = run};
   store.WhileLocked(run, [&] {

@@ -11,6 +11,9 @@ namespace tracekit::store {
 /// Checks SQLite's structures, the schema and each run's checksum. Returns a line for each fault.
 std::vector<std::string> FindFaults(Store& store);
 
+/// Throws unless its rows are those that were stored.
+void RequireIntact(Store& store, const RunRecord& run);
+
 /// A run, ready for another store. Throws if it is damaged.
 StagedRun LoadWhole(Store& store, const RunRecord& run);
 

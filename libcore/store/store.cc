@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "base/fingerprint.h"
 #include "base/random.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -55,6 +56,11 @@ SqliteDatabase OpenIfOurs(const std::string& path, Store::Use use) {
 }
 
 }  // namespace
+
+std::string UidFrom(std::string_view description) {
+  const Fingerprint fingerprint = FingerprintOf(description);
+  return fmt::format("{:016x}{:016x}", fingerprint.high, fingerprint.low);
+}
 
 Store::Store(SqliteDatabase database, std::function<void()> on_long_wait)
     : database_(std::move(database)), on_long_wait_(std::move(on_long_wait)) {
@@ -132,6 +138,10 @@ std::vector<RunRecord> Store::Select(std::string_view condition, Row parameters)
 }
 
 std::vector<RunRecord> Store::Runs() { return Select("1", {}); }
+
+std::vector<RunRecord> Store::RunsWithUidPrefix(std::string_view prefix) {
+  return Select("uid >= ?1 AND uid < ?1 || char(127)", std::array{Cell(prefix)});
+}
 
 RunRecord Store::Find(std::string_view reference) {
   const auto named = [this](std::string_view name) {

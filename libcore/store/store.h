@@ -24,6 +24,9 @@ class NotAStore : public Error {
   explicit NotAStore(const std::string& path) : Error(path + ": is not a tracekit store") {}
 };
 
+/// A uid that is the same wherever a run with this description is made.
+std::string UidFrom(std::string_view description);
+
 struct StagedRun {
   RunRecord record;
   StagedRows rows;
@@ -49,6 +52,7 @@ class Store {
 
   /// Oldest first.
   std::vector<RunRecord> Runs();
+  std::vector<RunRecord> RunsWithUidPrefix(std::string_view prefix);
 
   /// `NAME`, `NAME~1`, an id or a uid. Throws if there is no such run.
   RunRecord Find(std::string_view reference);

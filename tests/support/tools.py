@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TRACEKIT_BUILD", ROOT / "build"))
 EXAMPLES = ROOT / "examples"
 FIXTURES = ROOT / "tests" / "fixtures"
-IS_SANITIZED = os.environ.get("TRACEKIT_SANITIZE") == "1"
+IS_SANITIZED = bool(os.environ.get("TRACEKIT_SANITIZE"))
 TIMEOUT_S = 120
 
 csv.field_size_limit(2**30)

@@ -91,20 +91,12 @@ const ReportKind& ChooseReport(Run& run, const Arguments& arguments) {
 }
 
 int Convert(Arguments& arguments, const std::vector<std::string>& operands, cli::Console& console) {
-  if (operands.empty() && arguments.report.lists_reports) {
-    cli::ListReports(Kinds(), nullptr);
-    return cli::kExitSuccess;
-  }
+  if (arguments.report.lists_reports) return cli::ListReports(Kinds(), operands, arguments.run);
   if (operands.empty())
     throw Error("give an INPUT: a module, a profile, or a directory of those (see --help)");
   cli::ReportTo(console, arguments.run);
   Diagnostics diagnostics;
   Run run = OpenRun(operands, arguments.run, diagnostics);
-  if (arguments.report.lists_reports) {
-    console.StopProgress();
-    cli::ListReports(Kinds(), &run);
-    return cli::kExitSuccess;
-  }
   const ReportKind& kind = ChooseReport(run, arguments);
   cli::Destination destination = cli::DestinationFor(kind, run, arguments.output);
   return cli::RunReport(kind, run, arguments.analysis, destination, diagnostics, console);

@@ -105,10 +105,7 @@ const ReportKind& ChooseReport(const Run& run, const Arguments& arguments) {
 }
 
 int Parse(Arguments& arguments, const std::vector<std::string>& operands, cli::Console& console) {
-  if (operands.empty() && arguments.report.lists_reports) {
-    cli::ListReports(Kinds(), nullptr);
-    return cli::kExitSuccess;
-  }
+  if (arguments.report.lists_reports) return cli::ListReports(Kinds(), operands, arguments.run);
   if (operands.empty())
     throw Error("give an INPUT: an export, a capture, or a report of nsys stats (see --help)");
   cli::ReportTo(console, arguments.run);
@@ -120,11 +117,6 @@ int Parse(Arguments& arguments, const std::vector<std::string>& operands, cli::C
 
   Diagnostics diagnostics;
   Run run = OpenRun(operands, arguments.run, diagnostics);
-  if (arguments.report.lists_reports) {
-    console.StopProgress();
-    cli::ListReports(Kinds(), &run);
-    return cli::kExitSuccess;
-  }
   const ReportKind& kind = ChooseReport(run, arguments);
   cli::Destination destination = cli::DestinationFor(kind, run, arguments.output);
   return cli::RunReport(kind, run, arguments.analysis, destination, diagnostics, console);

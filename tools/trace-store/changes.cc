@@ -1,19 +1,19 @@
-// The verbs that change a store.
+// The verbs that change a store, but for merge.
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <filesystem>
 
+#include "additions.h"
 #include "base/json_text.h"
 #include "base/text.h"
 #include "catalog/run_name.h"
+#include "catalog/sharded_run.h"
 #include "catalog/staging.h"
 #include "catalog/stored_run.h"
 #include "catalog/viewer_import.h"
 #include "cli/tool.h"
-#include "store/integrity.h"
-#include "store/parsers.h"
 #include "verbs.h"
 
 namespace tracekit::trace_store {
@@ -39,16 +39,6 @@ void RequireNoTraceAsName(const std::string& name, const std::string& input) {
   if (const InputFormat* const format = Identify(file).format) refuse(format->description);
 }
 
-/// Shows a mistake before a long read and not after it, without making a store yet.
-void RequireWritable(const StoreChoice& choice) {
-  const bool exists = IdentityOf(choice.path).has_value();
-  if (exists || choice.path.empty()) OpenStore(choice, Store::Use::kRead);
-  const std::filesystem::path folder =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(choice.path)).parent_path();
-  if (access(folder.c_str(), W_OK) != 0 || (exists && access(choice.path.c_str(), W_OK) != 0))
-    ThrowSystemError(choice.path, exists ? "write" : "create", errno);
-}
-
 std::string TagsAsJson(const std::map<std::string, std::string>& tags) {
   std::string json = "{";
   for (const auto& [key, value] : tags) {
@@ -64,40 +54,16 @@ std::string Described(const RunRecord& run) {
   return fmt::format("run {} ({})", run.id(), run.name);
 }
 
-/// What an import or a merge has done.
-class Additions {
- public:
-  explicit Additions(Store& store) : store_(store) {}
-
-  void Add(const RunRecord& record, const std::function<int64_t()>& add) {
-    if (store_.IdOf(record.uid)) {
-      ++known_runs_;
-      return;
-    }
-    ids_ += fmt::format("{}\n", add());
-    ++new_runs_;
-  }
-
-  void AddParsers(std::span<const store::Parser> parsers, Diagnostics& diagnostics) {
-    if (!parsers.empty()) parsers_ += ImportParsers(store_, parsers, diagnostics);
-  }
-
-  void Print(const Diagnostics& diagnostics, cli::Console& console) const {
-    console.Print(diagnostics);
-    std::string line = "added " + Counted(new_runs_, "run");
-    if (parsers_ > 0) line += " and " + Counted(parsers_, "parser");
-    if (known_runs_ > 0) line += fmt::format("; it had {} already", Counted(known_runs_, "run"));
-    console.PrintHeadline(store_.path() + ": " + line);
-    cli::PrintToStdout(ids_);
-  }
-
- private:
-  Store& store_;
-  std::string ids_;
-  int64_t new_runs_ = 0;
-  int64_t known_runs_ = 0;
-  int64_t parsers_ = 0;
-};
+/// A stored run passes on its name and tags.
+store::StagedRun StageWhole(const std::string& input, const std::optional<std::string>& name,
+                            const RunOptions& options, Diagnostics& diagnostics) {
+  Run run = OpenRun(input, options, diagnostics);
+  store::StagedRun staged = StageRun(run, diagnostics);
+  const RunRecord like = run.stored.value_or(RunRecord{.name = DefaultRunName(input)});
+  staged.record.name = name.value_or(like.name);
+  staged.record.tags = like.tags;
+  return staged;
+}
 
 }  // namespace
 
@@ -110,13 +76,20 @@ void Add(const Arguments& arguments, Operands operands, cli::Console& console) {
   RequireWritable(arguments.run.store);
 
   Diagnostics diagnostics;
-  Run run = OpenRun(input, arguments.run, diagnostics);
-  store::StagedRun staged = StageRun(run, diagnostics);
-  const RunRecord like = run.stored.value_or(RunRecord{.name = DefaultRunName(input)});
-  staged.record.name = operands.size() > 1 ? operands[1] : like.name;
-  staged.record.tags = arguments.tags.empty() ? like.tags : TagsAsJson(arguments.tags);
+  const std::optional<std::string> name =
+      operands.size() > 1 ? std::optional(operands[1]) : std::nullopt;
+  std::optional<store::StagedRun> staged =
+      arguments.shard ? StagePart(input, name.value_or(DefaultRunName(input)), *arguments.shard,
+                                  arguments.run, diagnostics)
+                      : StageWhole(input, name, arguments.run, diagnostics);
   console.StopProgress();
-  const int64_t id = OpenStore(arguments.run.store, Store::Use::kCreate).Add(staged);
+  Store store = OpenStore(arguments.run.store, Store::Use::kCreate);
+  if (!staged) {
+    console.PrintHeadline(input + ": has too few traces for this part, so a merge does without it");
+    return;
+  }
+  if (!arguments.tags.empty()) staged->record.tags = TagsAsJson(arguments.tags);
+  const int64_t id = store.Add(*staged);
   console.Print(diagnostics);
   cli::PrintToStdout(fmt::format("{}\n", id));
 }
@@ -146,40 +119,13 @@ void Delete(const Arguments& arguments, Operands operands, cli::Console& console
 void Import(const Arguments& arguments, Operands operands, cli::Console& console) {
   RequireWritable(arguments.run.store);
   Diagnostics diagnostics;
-  const ViewerImport imported = StageViewerDatabase(operands.front(), arguments.run, diagnostics);
+  ViewerImport imported = StageViewerDatabase(operands.front(), arguments.run, diagnostics);
   Store store = OpenStore(arguments.run.store, Store::Use::kCreate);
   Additions additions(store);
-  for (const store::StagedRun& run : imported.runs)
-    additions.Add(run.record, [&] { return store.Add(run); });
+  for (store::StagedRun& run : imported.runs)
+    additions.Add(run.record.uid, [&] { return std::move(run); });
   additions.AddParsers(imported.parsers, diagnostics);
   additions.Print(diagnostics, console);
-}
-
-void Merge(const Arguments& arguments, Operands operands, cli::Console& console) {
-  const auto open_other = [&arguments](const std::string& path) {
-    return OpenStore({path, arguments.run.store.on_long_wait}, Store::Use::kRead);
-  };
-  RequireWritable(arguments.run.store);
-  for (const std::string& path : operands) open_other(path);  // A wrong name then changes nothing.
-
-  Store store = OpenStore(arguments.run.store, Store::Use::kCreate);
-  Additions additions(store);
-  Diagnostics diagnostics;
-  int64_t damaged_runs = 0;
-  for (const std::string& path : operands) {
-    Store other = open_other(path);
-    for (const RunRecord& run : other.Runs()) {
-      try {
-        additions.Add(run, [&] { return store.Add(LoadWhole(other, run)); });
-      } catch (const store::DamagedRun& damage) {
-        console.PrintError(damage.what());
-        ++damaged_runs;
-      }
-    }
-    additions.AddParsers(ParsersOf(other), diagnostics);
-  }
-  additions.Print(diagnostics, console);
-  if (damaged_runs > 0) throw Error("left out " + Counted(damaged_runs, "damaged run"));
 }
 
 }  // namespace tracekit::trace_store

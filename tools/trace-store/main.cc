@@ -52,7 +52,12 @@ std::vector<Action> Actions() {
        1,
        1,
        Import},
-      {{"merge", "STORE...", "Add the runs of other stores that this one lacks."}, 1, kAny, Merge},
+      {{"merge", "STORE...",
+        "Add the runs of other stores that this one lacks. The parts of a run become one run, and "
+        "a missing part is an error."},
+       1,
+       kAny,
+       Merge},
       {{"check", "", "Verify the store and every run in it, and print the schema's version."},
        0,
        0,
@@ -103,6 +108,26 @@ cli::OptionGroup HistoryOptions(diff::HistoryOptions& history) {
             }}}};
 }
 
+cli::Option ShardOption(std::optional<store::Shard>& shard) {
+  return {.name = "shard",
+          .value_name = "I/N",
+          .help =
+              "Store only every Nth trace of a directory, starting at I, which counts from 0. "
+              "merge joins the N parts.",
+          .set = [&shard](const std::string& text) {
+            shard = store::ParseShard(text);
+            if (!shard)
+              throw Error(fmt::format(
+                  "--shard: '{}' is not I/N, with I from 0 to N - 1 and N up to a million", text));
+          }};
+}
+
+cli::Option PartialOption(bool& allows_missing_parts) {
+  return {.name = "partial",
+          .help = "A missing part is no error, because a later merge will bring it.",
+          .set = [&](const std::string&) { allows_missing_parts = true; }};
+}
+
 std::vector<cli::OptionGroup> Options(Arguments& arguments) {
   const std::vector<std::string> with_tables = {"list", "show", "query", "history", "check"};
   return {
@@ -110,6 +135,8 @@ std::vector<cli::OptionGroup> Options(Arguments& arguments) {
       For({"add"}, {"Tags",
                     {PairOption("tag", "Keep a fact with the run, such as its commit; repeatable.",
                                 arguments.tags)}}),
+      For({"add"}, {"Parts", {ShardOption(arguments.shard)}}),
+      For({"merge"}, {"Merging", {PartialOption(arguments.allows_missing_parts)}}),
       For({"query"}, {"SQL",
                       {PairOption("param", "The text that :KEY stands for in the SQL; repeatable.",
                                   arguments.texts),

@@ -9,6 +9,7 @@
 #include "catalog/run.h"
 #include "cli/console.h"
 #include "cli/shared_options.h"
+#include "store/shard.h"
 
 namespace tracekit::trace_store {
 
@@ -16,6 +17,8 @@ struct Arguments {
   RunOptions run;
   cli::OutputChoice output;
   diff::HistoryOptions history;
+  std::optional<store::Shard> shard;
+  bool allows_missing_parts = false;
   std::map<std::string, std::string> tags;
   std::map<std::string, std::string> texts;
   std::map<std::string, std::string> numbers;

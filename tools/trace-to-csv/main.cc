@@ -121,20 +121,13 @@ int Convert(Arguments& arguments, const std::vector<std::string>& operands, cli:
   if (arguments.report.lists_reports && (arguments.output.path || operands.size() > 1)) {
     throw Error("--list-reports prints to stdout, so it takes no OUTPUT");
   }
-  if (arguments.report.lists_reports && operands.empty()) {
-    cli::ListReports(ReportKinds(), nullptr);
-    return cli::kExitSuccess;
-  }
+  if (arguments.report.lists_reports)
+    return cli::ListReports(ReportKinds(), operands, arguments.run);
   TakeOperands(operands, arguments.output);
 
   Diagnostics diagnostics;
   cli::ReportTo(console, arguments.run);
   Run run = OpenRun(operands.front(), arguments.run, diagnostics);
-  if (arguments.report.lists_reports) {
-    console.StopProgress();
-    cli::ListReports(ReportKinds(), &run);
-    return cli::kExitSuccess;
-  }
 
   const ReportKind& kind = ChooseReport(run, arguments);
   cli::Destination destination = cli::DestinationFor(kind, run, arguments.output);

@@ -6,17 +6,16 @@
 #include <array>
 #include <filesystem>
 
-#include "base/suggest.h"
 #include "base/text.h"
 #include "catalog/csv_report.h"
 #include "catalog/run_name.h"
 #include "cli/destination.h"
 #include "cli/report_list.h"
 #include "cli/sheets_options.h"
+#include "cli/table_choice.h"
 #include "cli/tool.h"
 #include "cli/xla_options.h"
 #include "io/process.h"
-#include "output/groups.h"
 
 namespace tracekit {
 namespace {
@@ -105,34 +104,12 @@ cli::Command Define(Arguments& arguments) {
                 {"https_proxy", "a proxy"}}}}};
 }
 
-std::vector<Table> TablesToSend(Report report, const Arguments& arguments) {
+std::vector<Table> TablesToSend(Report report, const cli::OutputChoice& output) {
   if (report.tables.empty())
     throw Error(
         fmt::format("the report '{}' is no table (choose another with --report)", report.name));
-  const cli::OutputChoice& output = arguments.output;
-  std::erase_if(report.tables,
-                [&](const Table& table) { return !arguments.analysis.tables.Has(table.name); });
-  std::vector<Table> tables;
-  if (output.is_grouped) {
-    for (Group& group : GroupsOf(report.tables.front(), output.rows))
-      tables.push_back(std::move(group.table));
-  } else {
-    ApplyRowOptions(report, output.rows);
-    tables = std::move(report.tables);
-  }
-  return tables;
-}
-
-WantedTables WantedOf(const ReportKind& kind, const Run& run, const cli::OutputChoice& output) {
-  std::vector<std::string> names = kind.TablesOf(run);
-  if (output.table && std::ranges::count(names, *output.table) == 0)
-    throw NoSuchChoice("--table", kind.name + " table", *output.table, names);
-  if (output.table) return {{*output.table}};
-  if (output.is_grouped && kind.name == "tables" && names.size() > 1)
-    throw Error(
-        "--group splits one table, and there are several files (they get a tab each without it)");
-  if (output.is_grouped && !names.empty()) names.resize(1);
-  return {names};
+  cli::KeepChosenRows(report, output, true);
+  return std::move(report.tables);
 }
 
 Report PlanOf(std::span<const sheets::Tab> tabs) {
@@ -175,28 +152,24 @@ void TakeOperands(const std::vector<std::string>& operands, sheets::Target& targ
 }
 
 int Send(Arguments& arguments, const std::vector<std::string>& operands, cli::Console& console) {
-  if (arguments.report.lists_reports && operands.empty()) {
-    cli::ListReports(ReportKinds(), nullptr);
-    return cli::kExitSuccess;
-  }
+  if (arguments.report.lists_reports)
+    return cli::ListReports(ReportKinds(),
+                            std::span(operands).first(std::min<size_t>(operands.size(), 1)),
+                            arguments.run);
   TakeOperands(operands, arguments.target);
   Diagnostics diagnostics;
   cli::ReportTo(console, arguments.run);
-  const bool is_unasked = arguments.report.kind == nullptr && arguments.run.from == nullptr &&
-                          !arguments.report.lists_reports;
+  const bool is_unasked = arguments.report.kind == nullptr && arguments.run.from == nullptr;
   Run run = is_unasked ? OpenCsvOrRun(operands.front(), arguments.run, diagnostics)
                        : OpenRun(operands.front(), arguments.run, diagnostics);
-  if (arguments.report.lists_reports) {
-    console.StopProgress();
-    cli::ListReports(ReportKinds(), &run);
-    return cli::kExitSuccess;
-  }
 
   const ReportKind& kind =
       arguments.report.kind != nullptr ? *arguments.report.kind : DefaultReport(run);
-  arguments.analysis.tables = WantedOf(kind, run, arguments.output);
+  arguments.analysis.tables =
+      cli::WantedTablesOf(kind.name, kind.TablesOf(run), arguments.output, true);
   const std::vector<sheets::Tab> tabs = sheets::TabsOf(
-      TablesToSend(kind.Compute(run, arguments.analysis, diagnostics), arguments), diagnostics);
+      TablesToSend(kind.Compute(run, arguments.analysis, diagnostics), arguments.output),
+      diagnostics);
   if (arguments.is_dry_run) {
     cli::Destination({}, {}).Deliver(PlanOf(tabs), diagnostics, console);
     return cli::kExitSuccess;

@@ -39,7 +39,8 @@ Diagnostics WriteWholeReport(const std::string& path, Workspace& workspace, cons
   SubjectOf(workspace, request.Object("subject"), track_rows)
       .compute(of_reading, [&](Computed computed) {
         Report& report = computed.report;
-        if (request.Flag("group")) report.tables = TablesByName(report.tables);
+        if (request.Flag("group") && !report.tables.empty())
+          report.tables = TablesByName(report.tables.front());
         of_writing = WriteTo(path, report, of_reading, format);
       });
   return of_writing;
@@ -120,13 +121,6 @@ Table VisibleRows(Workspace& workspace, const Fields& request) {
   table.rows = [frame, rows = table.rows](const RowVisitor& visit) { rows(visit); };
   if (!request.Has("columns")) return table;
   return WithRowOptions(table, {.columns = request.Texts("columns")});
-}
-
-std::vector<Table> TablesByName(std::span<const Table> tables) {
-  std::vector<Table> groups;
-  if (tables.empty()) return groups;
-  for (Group& group : SplitByName(tables.front())) groups.push_back(std::move(group.table));
-  return groups;
 }
 
 Download MakeDownload(Workspace& workspace, const Fields& request) {

@@ -22,9 +22,6 @@ struct Download {
 /// The request's `frame`, with its `columns`.
 Table VisibleRows(Workspace& workspace, const Fields& request);
 
-/// The first table, split as by `--group`.
-std::vector<Table> TablesByName(std::span<const Table> tables);
-
 /// A frame's rows, a whole report, a run as a zip of CSV files, or a self-contained page.
 Download MakeDownload(Workspace& workspace, const Fields& request);
 

@@ -94,6 +94,7 @@ class Server {
     constexpr time_t kPatienceSeconds = 60;
     http_.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
     http_.set_keep_alive_max_count(1);
+    http_.set_payload_max_length(SIZE_MAX);  // Admit() has the limits.
     http_.set_tcp_nodelay(true);
     http_.set_read_timeout(kPatienceSeconds);
     http_.set_write_timeout(kPatienceSeconds);
@@ -227,9 +228,7 @@ class Server {
       return true;
     };
     const bool is_whole = read(
-        [&](const httplib::MultipartFormData& part) {
-          return unless_failed([&] { upload.BeginFile(part.filename); });
-        },
+        [&](const auto& part) { return unless_failed([&] { upload.BeginFile(part.filename); }); },
         [&](const char* bytes, size_t size) {
           return unless_failed([&] { upload.Write({bytes, size}); });
         });

@@ -4,6 +4,7 @@
 
 #include "answers.h"
 #include "downloads.h"
+#include "output/groups.h"
 #include "subjects.h"
 
 namespace tracekit::view {
@@ -33,7 +34,8 @@ std::vector<sheets::Tab> TabsAskedFor(Workspace& workspace, const Fields& reques
   std::vector<Table> tables;
   tables.reserve(open->tables.size());
   for (const FramePointer& frame : open->tables) tables.push_back(frame->AsTable());
-  return sheets::TabsOf(request.Flag("group") ? TablesByName(tables) : tables, diagnostics);
+  const bool is_grouped = request.Flag("group") && !tables.empty();
+  return sheets::TabsOf(is_grouped ? TablesByName(tables.front()) : tables, diagnostics);
 }
 
 }  // namespace

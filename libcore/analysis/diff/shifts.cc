@@ -6,8 +6,7 @@
 namespace tracekit::diff {
 namespace {
 
-/// The lower of two middle values.
-double Median(std::span<const double> values) {
+double LowerMedian(std::span<const double> values) {
   std::vector<double> sorted(values.begin(), values.end());
   const auto middle = sorted.begin() + ((std::ssize(sorted) - 1) / 2);
   std::ranges::nth_element(sorted, middle);
@@ -21,7 +20,7 @@ double RelativeNoise(std::span<const double> values) {
     const double larger = std::max(values[i], values[i - 1]);
     steps.push_back(larger > 0 ? std::abs(values[i] - values[i - 1]) / larger : 0);
   }
-  return steps.size() > 1 ? Median(steps) : 0;
+  return steps.size() > 1 ? LowerMedian(steps) : 0;
 }
 
 }  // namespace
@@ -32,7 +31,7 @@ std::vector<Shift> FindShifts(std::span<const double> values, double threshold) 
   const double least = std::max(threshold, kDeviations * RelativeNoise(values));
   std::vector<Shift> shifts;
   for (size_t start = 0, i = 1; i < values.size(); ++i) {
-    const double level = Median(values.first(i).last(std::min(i - start, kLongestMemory)));
+    const double level = LowerMedian(values.first(i).last(std::min(i - start, kLongestMemory)));
     const Pair now{level, values[i]};
     const Pair then{level, values[std::min(i + 1, values.size() - 1)]};
     if (!now.MovedBy(least) || !then.MovedBy(least) || now.delta() * then.delta() < 0) continue;
@@ -41,7 +40,7 @@ std::vector<Shift> FindShifts(std::span<const double> values, double threshold) 
   }
   for (size_t i = 0; i < shifts.size(); ++i) {
     const size_t end = i + 1 < shifts.size() ? shifts[i + 1].position : values.size();
-    shifts[i].levels.next = Median(values.first(end).subspan(shifts[i].position));
+    shifts[i].levels.next = LowerMedian(values.first(end).subspan(shifts[i].position));
   }
   return shifts;
 }

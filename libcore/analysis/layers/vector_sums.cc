@@ -8,12 +8,6 @@
 
 #include "analysis/layers/sums.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define TRACEKIT_FOR_EACH_CPU [[gnu::target_clones("avx2", "default")]]
-#else
-#define TRACEKIT_FOR_EACH_CPU
-#endif
-
 namespace tracekit::tensor {
 namespace {
 
@@ -104,22 +98,29 @@ template <typename Value>
   return sums;
 }
 
-TRACEKIT_FOR_EACH_CPU Sums SumFloatLanes(std::span<const float> ref, std::span<const float> test,
-                                         double relative) {
+// Chosen by hand: target_clones fails to link with clang, and crashes under TSan.
+#ifdef __x86_64__
+template <typename Value>
+[[gnu::target("avx2")]] Sums SumLanesWithAvx2(std::span<const Value> ref,
+                                              std::span<const Value> test, double relative) {
   return SumLanes(ref, test, relative);
 }
+#endif
 
-TRACEKIT_FOR_EACH_CPU Sums SumDoubleLanes(std::span<const double> ref, std::span<const double> test,
-                                          double relative) {
+template <typename Value>
+Sums SumLanesOnThisCpu(std::span<const Value> ref, std::span<const Value> test, double relative) {
+#ifdef __x86_64__
+  if (static_cast<bool>(__builtin_cpu_supports("avx2")))
+    return SumLanesWithAvx2(ref, test, relative);
+#endif
   return SumLanes(ref, test, relative);
 }
 
 template <typename Value>
 Sums SumAnyBlock(std::span<const Value> ref, std::span<const Value> test, int64_t first,
-                 double relative, double to_beat,
-                 Sums (*sum_lanes)(std::span<const Value>, std::span<const Value>, double)) {
+                 double relative, double to_beat) {
   size_t done = ref.size() / kLanes * kLanes;
-  Sums sums = done > 0 ? sum_lanes(ref.first(done), test.first(done), relative) : Sums();
+  Sums sums = done > 0 ? SumLanesOnThisCpu(ref.first(done), test.first(done), relative) : Sums();
   // A maximum passes over NaN, but a sum does not.
   if (!std::isfinite(sums.distances)) {
     sums = {};
@@ -143,12 +144,12 @@ Sums SumAnyBlock(std::span<const Value> ref, std::span<const Value> test, int64_
 
 void AddBlock(Sums& sums, std::span<const float> ref, std::span<const float> test, int64_t first,
               double relative) {
-  sums.Merge(SumAnyBlock(ref, test, first, relative, sums.max_distance, SumFloatLanes));
+  sums.Merge(SumAnyBlock(ref, test, first, relative, sums.max_distance));
 }
 
 void AddBlock(Sums& sums, std::span<const double> ref, std::span<const double> test, int64_t first,
               double relative) {
-  sums.Merge(SumAnyBlock(ref, test, first, relative, sums.max_distance, SumDoubleLanes));
+  sums.Merge(SumAnyBlock(ref, test, first, relative, sums.max_distance));
 }
 
 }  // namespace tracekit::tensor

@@ -13,7 +13,7 @@ void TimelineSink::OnEvent(const Event& event) {
 }
 
 std::deque<TimelineSink::Recording> TimelineSink::TakeRecordings() {
-  for (Recording& recording : recordings_) recording.timeline.Resolve();
+  for (Recording& recording : recordings_) recording.timeline.Resolve(rank_);
   return std::move(recordings_);
 }
 

@@ -75,6 +75,9 @@ std::unique_ptr<TimedAnalysis> NewOperatorsAnalysis(NameGrouping grouping);
 /// How each device's time splits into compute, exposed communication, exposed copies and idle.
 std::unique_ptr<TimedAnalysis> NewDevicesAnalysis();
 
+/// Each recording against the median of all, and the straggler.
+std::unique_ptr<TimedAnalysis> NewRanksAnalysis();
+
 /// Each step, with the device work that it launched.
 std::unique_ptr<TimedAnalysis> NewStepsAnalysis();
 

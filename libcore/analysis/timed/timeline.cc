@@ -77,7 +77,8 @@ void Timeline::FindLaunches(std::span<const Slice> track, Role caller_role) {
   }
 }
 
-void Timeline::Resolve() {
+void Timeline::Resolve(std::optional<int64_t> rank) {
+  rank_ = rank;
   const bool has_operators =
       std::ranges::find(kinds_, Role::kOperator, &EventKind::role) != kinds_.end();
   for (std::vector<Slice>& track : tracks_) {

@@ -58,7 +58,10 @@ class Timeline {
   void Add(const Event& event);
 
   /// Call once, after the last event and before anything below.
-  void Resolve();
+  void Resolve(std::optional<int64_t> rank);
+
+  /// Its number in a job of several processes, if the file states it.
+  std::optional<int64_t> rank() const { return rank_; }
 
   const EventKind& KindOf(KindId id) const { return kinds_[static_cast<size_t>(id)]; }
   const EventKind& KindOf(const Slice& slice) const { return KindOf(slice.kind); }
@@ -101,6 +104,7 @@ class Timeline {
   std::unordered_map<Fingerprint, size_t, Fingerprint::Hash> track_ids_;
   std::string key_;
   size_t size_ = 0;
+  std::optional<int64_t> rank_;
   std::vector<Launch> launches_;  ///< By correlation.
   std::vector<Slice> steps_;
 };

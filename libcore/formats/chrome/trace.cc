@@ -44,7 +44,7 @@ class EventDecoder {
       const std::string_view key = KeyOf(field);
       ondemand::value& value = field.value();
       if (std::string_view* const text = TextField(key)) {
-        *text = ScalarOf(value);
+        *text = CheckedName(ScalarOf(value));
       } else if (key == "ts") {
         start = ScalarOf(value);
       } else if (key == "dur") {

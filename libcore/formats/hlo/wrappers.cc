@@ -77,9 +77,9 @@ EncodedModule Unwrap(std::shared_ptr<const MappedFile> file, std::string_view by
 
 std::string AsHloProto(const EncodedModule& encoded) {
   if (!encoded.proto.empty()) return std::string(encoded.proto);
-  std::string proto = "\x0a";
-  protozero::write_varint(std::back_inserter(proto), encoded.module.size());
-  return proto.append(encoded.module);
+  std::string proto;
+  AppendBytesField(proto, 1, encoded.module);
+  return proto;
 }
 
 }  // namespace tracekit::hlo

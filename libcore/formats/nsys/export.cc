@@ -85,6 +85,7 @@ class Export {
     string_.Bind(1, id.value_or(-1));
     std::string text(string_.Next() ? string_.Text(0) : "");
     string_.Reset();
+    CheckedName(text);
     return text;
   }
 
@@ -130,7 +131,7 @@ class RangeReader {
                    const Domain domain{ThreadOf(thread).pid, row.Integer(kDomain).value_or(0)};
                    const std::optional<int64_t> text_id = row.Integer(kTextId);
                    const StringId text =
-                       text_id ? Registered(*text_id) : texts_.Intern(row.Text(kText));
+                       text_id ? Registered(*text_id) : texts_.Intern(CheckedName(row.Text(kText)));
                    if (type == kDomainCreated) domains_.try_emplace(domain, text);
                    std::optional<Style> style = StyleOf(type);
                    if (!style) return;

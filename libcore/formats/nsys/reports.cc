@@ -100,7 +100,7 @@ class RecordingBuilder {
   void Add(const ReportRow& row) {
     const Header& header = row.header();
     if (is_repeat_) return;
-    if (row.Text(Field::kName).ends_with("…"))
+    if (CheckedName(row.Text(Field::kName)).ends_with("…"))
       context_->WarnAt(
           "clipped_names", "a name",
           "nsys has clipped it, so it matches no other run's (its --format csv does not)");

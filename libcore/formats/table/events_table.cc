@@ -86,7 +86,7 @@ class EventsVisitor final : public TableVisitor {
                       .pid = text(kPidColumn),
                       .tid = text(kTidColumn),
                       .category = text(kCategoryColumn),
-                      .name = text(kNameColumn),
+                      .name = CheckedName(text(kNameColumn)),
                       .start_ns = Time(row, kStartColumn, -kMaxTimeNs),
                       .duration_ns = Time(row, kDurationColumn, 0),
                       .correlation = columns_[kCorrelationColumn].Integer(row),

@@ -65,6 +65,7 @@ class CallsTableVisitor final : public TableVisitor {
       return column ? row.cells[*column] : std::nullopt;
     };
     if (!operation_.Text(row)) throw BadRecord("the row has no operation");
+    CheckedName(operation_.Text(row).value_or(""));
     size_t count = argument_columns_.size();
     while (count > 0 && !cell(argument_columns_[count - 1])) --count;
     arguments_.Clear();

@@ -74,7 +74,7 @@ struct Node {
 
   void SetCallParameter(std::string_view key, ondemand::value& value) {
     if (key == "name") {
-      name = ScalarOf(value);
+      name = CheckedName(ScalarOf(value));
     } else if (key == "aborted") {
       aborted = ScalarOf(value);
     } else if (key == "abort_reason") {

@@ -58,7 +58,8 @@ class PerfVisitor final : public TableVisitor {
   void OnRow(const TableRow& row) override {
     const std::string_view name = Trim(name_.Text(row).value_or(""));
     const std::string_view type = Trim(type_.Text(row).value_or(""));
-    if (name.empty() || type.empty()) throw BadRecord("the row has no OP CODE or no OP TYPE");
+    if (CheckedName(name).empty() || type.empty())
+      throw BadRecord("the row has no OP CODE or no OP TYPE");
     const bool is_on_device = type.ends_with("_device");
     const std::string device = is_on_device ? std::to_string(device_.Integer(row).value_or(0)) : "";
     Operation operation{.host_start_ns = Time(host_start_, row),

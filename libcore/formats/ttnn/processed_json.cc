@@ -15,7 +15,7 @@ void ReadContent(JsonStream& stream, ReadContext& context, ArgumentList& argumen
     for (simdjson::ondemand::field field : object) {
       const std::string_view key = KeyOf(field);
       if (TokenOf(field.value()) == "null") continue;
-      if (key == "operation") call.name = StringOf(field.value());
+      if (key == "operation") call.name = CheckedName(StringOf(field.value()));
       if (key != "arguments") continue;
       for (const simdjson::ondemand::value element : field.value().get_array()) {
         arguments.AddProcessed(ReadJsonValue(element));

@@ -36,7 +36,6 @@ class OAuth:
         self.codes, self.refresh_tokens, self.owners = {}, set(), {}
         self.grants, self.secrets = [], [CLIENT["client_secret"]]
         self.is_refusing = False
-        self.token_seconds = 3599
 
     def desktop_client(self):
         return {"installed": {**CLIENT, **self.uris, "redirect_uris": ["http://localhost"]}}
@@ -86,7 +85,7 @@ class OAuth:
     def token(self, form):
         grant = form["grant_type"].removeprefix("urn:ietf:params:oauth:grant-type:")
         self.grants.append(grant)
-        reply = {"access_token": self.new_secret(), "expires_in": self.token_seconds}
+        reply = {"access_token": self.new_secret(), "expires_in": 3599}
         if grant == "jwt-bearer":
             self.check_assertion(form["assertion"])
         else:

@@ -61,6 +61,16 @@ const PICTURES: Record<string, Picture> = {
       parts={["duration_ns", "device_ns"]}
     />
   ),
+  ranks: (_, ranks) => (
+    <Breakdown
+      title="Where each rank's time goes; a straggler communicates least"
+      frame={ranks}
+      noun="Rank"
+      labelOf={(row) => textIn(row.source)}
+      parts={["compute_ns", "exposed_comm_ns", "exposed_copy_ns", "idle_ns"]}
+      isStacked
+    />
+  ),
   devices: (_, devices) => (
     <Breakdown
       title="Where each device's time goes"

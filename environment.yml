@@ -1,0 +1,23 @@
+# Builds tracekit without root; docs/install.md has the commands.
+name: tracekit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - nodejs
+  - cli11
+  - cpp-httplib
+  - fmt
+  - isa-l
+  - libcurl
+  - libsqlite
+  - libzip
+  - openssl
+  - re2
+  - simdjson
+  - tsl_robin_map
+  - xxhash

@@ -1,0 +1,43 @@
+/// How a device's time splits into compute, exposed communication, exposed copies and idle.
+///
+/// With U for the length of a union of intervals, as TraceLens defines it:
+///   busy = U(all)   exposed comm = U(compute, comm) - U(compute)   overlap = U(comm) - exposed
+///   comm exposed copy = busy - U(compute, comm)
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/timed/selection.h"
+
+namespace tracekit {
+
+/// The union of intervals that are added in order of start.
+struct IntervalUnion {
+  int64_t length_ns = 0;
+  int64_t end_ns = Slice::kAbsent;
+
+  void Add(const Slice& slice);
+};
+
+struct DeviceTime {
+  std::string device;
+  int64_t span_ns = 0;  ///< The sum of the next four.
+  int64_t compute_ns = 0;
+  int64_t exposed_comm_ns = 0;
+  int64_t exposed_copy_ns = 0;
+  int64_t idle_ns = 0;
+  int64_t comm_ns = 0;
+  int64_t copy_ns = 0;
+  int64_t events = 0;
+  int64_t comm_events = 0;
+  int64_t events_without_launch = 0;
+
+  int64_t busy_ns() const { return span_ns - idle_ns; }
+  int64_t overlap_ns() const { return comm_ns - exposed_comm_ns; }
+};
+
+/// The devices that have timed work, in natural order.
+std::vector<DeviceTime> DeviceTimesOf(const Timeline& timeline, const Selection& selection);
+
+}  // namespace tracekit

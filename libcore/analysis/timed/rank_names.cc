@@ -1,0 +1,74 @@
+#include "analysis/timed/rank_names.h"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/timed/device_work.h"
+#include "base/symbol.h"
+
+namespace tracekit {
+namespace {
+
+bool CanBeCause(const EventKind& kind) {
+  if (IsDeviceWork(kind)) return kind.role != Role::kComm;
+  const bool is_bookkeeping =
+      kind.role == Role::kStep || kind.role == Role::kOverhead || IsMark(kind.role);
+  return kind.side == Side::kHost && !is_bookkeeping && !IsHostCollective(kind);
+}
+
+}  // namespace
+
+bool IsHostCollective(const EventKind& kind) {
+  return kind.side == Side::kHost && kind.name.starts_with("gloo:");
+}
+
+RankNames::Times RankNames::TimesOf(const Timeline& timeline, const Selection& selection) {
+  std::vector<int64_t> by_kind(timeline.kind_count());
+  timeline.ForEachWithSelfTime([&](const Slice& slice, int64_t self_ns) {
+    if (!slice.has_duration() || !selection.Has(slice)) return;
+    int64_t& total = by_kind[static_cast<size_t>(slice.kind)];
+    total = CheckedAdd(total,
+                       timeline.KindOf(slice).side == Side::kDevice ? slice.duration_ns : self_ns);
+  });
+  Times times;
+  for (size_t id = 0; id < by_kind.size(); ++id) {
+    const EventKind& kind = timeline.KindOf(static_cast<KindId>(id));
+    if (by_kind[id] == 0 || !CanBeCause(kind)) continue;
+    int64_t& total = times[{kind.side, WithoutCounters(kind.name)}];
+    total = CheckedAdd(total, by_kind[id]);
+  }
+  return times;
+}
+
+void RankNames::Add(const Times& times) {
+  for (const auto& [key, time_ns] : times)
+    rows_.Append(
+        std::to_array<Cell>({ranks_, static_cast<int64_t>(key.first), key.second, time_ns}));
+  ++ranks_;
+}
+
+std::vector<NameExcess> RankNames::ExcessOfWorst(std::span<const Rank> ranks,
+                                                 const Standings& standings) const {
+  if (!standings.worst()) return {};
+  const auto others = static_cast<double>(standings.Count(Standings::Status::kOk));
+  std::map<std::pair<Side, std::string>, NameExcess> by_name;
+  rows_.ForEach([&](Row row) {
+    const auto position = static_cast<size_t>(std::get<int64_t>(row[0]));
+    const double time_ns = ranks[position].PerStep(std::get<int64_t>(row[3]));
+    NameExcess& excess =
+        by_name[{static_cast<Side>(std::get<int64_t>(row[1])), std::string(TextIn(row[2]))}];
+    if (position == standings.worst()) excess.straggler_ns = time_ns;
+    if (standings.StatusOf(position) == Standings::Status::kOk)
+      excess.others_ns += time_ns / others;
+  });
+
+  std::vector<NameExcess> longer;
+  for (auto& [key, excess] : by_name) {
+    std::tie(excess.side, excess.name) = key;
+    if (excess.delta_ns() >= 1) longer.push_back(std::move(excess));
+  }
+  std::ranges::stable_sort(longer, std::greater(), &NameExcess::delta_ns);
+  return longer;
+}
+
+}  // namespace tracekit

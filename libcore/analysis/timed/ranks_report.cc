@@ -1,0 +1,269 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analysis/timed/rank_names.h"
+#include "analysis/timed/stragglers.h"
+#include "analysis/timed/timed_analysis.h"
+#include "base/checked.h"
+#include "base/symbol.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/utf8.h"
+
+namespace tracekit {
+namespace {
+
+using Status = Standings::Status;
+
+constexpr auto kStatusNames = std::to_array<std::string_view>({"ok", "straggler", "not_compared"});
+
+struct RankColumn {
+  std::string_view name;
+  RankFigure figure;
+};
+
+constexpr auto kRankTotals = std::to_array<RankColumn>({
+    {"compute", DeviceFigureOf<&DeviceTime::compute_ns>},
+    {"exposed_comm", DeviceFigureOf<&DeviceTime::exposed_comm_ns>},
+    {"idle", DeviceFigureOf<&DeviceTime::idle_ns>},
+    {"comm", CommTimeOf},
+    {"exposed_copy", DeviceFigureOf<&DeviceTime::exposed_copy_ns>},
+});
+
+struct Cause {
+  std::string_view name;
+  std::string_view words;
+  Side side;  ///< Where to look for the names behind it.
+  RankFigure figure;
+};
+
+constexpr auto kCauses = std::to_array<Cause>({
+    {"compute", "computes", Side::kDevice, DeviceFigureOf<&DeviceTime::compute_ns>},
+    {"copy", "copies", Side::kDevice, DeviceFigureOf<&DeviceTime::exposed_copy_ns>},
+    {"host", "waits for its host", Side::kHost, DeviceFigureOf<&DeviceTime::idle_ns>},
+});
+
+/// A real number that came from sums of times may lie just past what an integer holds.
+Cell Rounded(double nanoseconds) {
+  return std::abs(nanoseconds) < 0x1p63 ? Cell(int64_t{std::llround(nanoseconds)}) : Cell();
+}
+
+std::optional<DeviceTime> LatestOf(std::vector<DeviceTime> devices) {
+  const auto earliness = [](const DeviceTime& time) {
+    return std::tuple(time.comm_events == 0, time.comm_ns, -time.busy_ns());
+  };
+  if (devices.empty()) return std::nullopt;
+  return std::move(*std::ranges::min_element(devices, {}, earliness));
+}
+
+void MeasureHost(const Timeline& timeline, const Selection& selection, Rank& rank) {
+  std::vector<Slice> collectives;
+  int64_t first_ns = INT64_MAX;
+  int64_t last_ns = Slice::kAbsent;
+  timeline.ForEach([&](const Slice& slice) {
+    if (!slice.is_timed() || !selection.Has(slice)) return;
+    first_ns = std::min(first_ns, slice.start_ns);
+    last_ns = std::max(last_ns, slice.end_ns());
+    if (IsHostCollective(timeline.KindOf(slice))) collectives.push_back(slice);
+  });
+  std::ranges::sort(collectives, {}, &Slice::start_ns);
+  IntervalUnion comm;
+  for (const Slice& slice : collectives) comm.Add(slice);
+  rank.comm_ns = comm.length_ns;
+  rank.collectives = std::ssize(collectives);
+  if (!rank.device && first_ns <= last_ns) rank.extent_ns = CheckedAdd(last_ns, -first_ns);
+}
+
+Rank MeasureRank(const std::string& source, const Timeline& timeline, const Selection& selection) {
+  Rank rank{.source = source,
+            .number = timeline.rank(),
+            .device = LatestOf(DeviceTimesOf(timeline, selection))};
+  for (const Slice& step : timeline.steps()) {
+    if (!selection.Has(step)) continue;
+    ++rank.steps;
+    rank.steps_ns = CheckedAdd(rank.steps_ns, step.duration_ns);
+  }
+  if (rank.device) {
+    rank.extent_ns = rank.device->span_ns;
+    rank.comm_ns = rank.device->comm_ns;
+    rank.collectives = rank.device->comm_events;
+  }
+  if (rank.collectives == 0) MeasureHost(timeline, selection, rank);
+  if (rank.steps > 0) rank.extent_ns = rank.steps_ns;
+  return rank;
+}
+
+Table RanksTable(std::span<const Rank> ranks, const Standings& standings) {
+  Table table{.name = "ranks",
+              .columns = {{"source"},
+                          {"rank", Unit::kNumber},
+                          {"status"},
+                          {"step_ns", Unit::kNanoseconds},
+                          {.name = "step_delta_ns", .unit = Unit::kNanoseconds, .is_minor = true}},
+              .name_column = "source",
+              .first_detail_column = "device"};
+  std::vector<std::optional<double>> medians;
+  for (const RankColumn& total : kRankTotals) {
+    table.columns.push_back(
+        {.name = fmt::format("{}_ns", total.name), .unit = Unit::kNanoseconds, .is_minor = true});
+    table.columns.push_back({fmt::format("{}_delta_ns", total.name), Unit::kNanoseconds});
+    medians.push_back(standings.MedianOf(total.figure));
+  }
+  table.columns.insert(table.columns.end(),
+                       {{"device"}, {"steps", Unit::kNumber}, {"collectives", Unit::kNumber}});
+
+  const std::optional<double> median_step_ns = standings.MedianOf(StepsTimeOf);
+  RowBuffer rows;
+  for (size_t position = 0; position < ranks.size(); ++position) {
+    const Rank& rank = ranks[position];
+    const Status status = standings.StatusOf(position);
+    const double step_ns = rank.PerStep(rank.steps_ns);
+    std::vector<Cell> cells = {
+        rank.source, CellOrAbsent(rank.number), kStatusNames[static_cast<size_t>(status)],
+        rank.steps > 0 ? Rounded(step_ns) : Cell(),
+        rank.steps > 0 && median_step_ns ? Rounded(step_ns - *median_step_ns) : Cell()};
+    for (size_t i = 0; i < kRankTotals.size(); ++i) {
+      const std::optional<int64_t> total = kRankTotals[i].figure(rank);
+      const double usual = medians[i].value_or(0) / rank.PerStep(1);
+      cells.push_back(CellOrAbsent(total));
+      cells.push_back(total && medians[i] ? Rounded(static_cast<double>(*total) - usual) : Cell());
+    }
+    cells.insert(cells.end(),
+                 {rank.device ? Cell(rank.device->device) : Cell(), rank.steps, rank.collectives});
+    rows.Append(cells);
+  }
+  table.rows = RowsOf(std::move(rows));
+  return table;
+}
+
+Table CausesTable(const std::vector<NameExcess>& names) {
+  RowBuffer rows;
+  for (const NameExcess& name : names) {
+    rows.Append(std::to_array<Cell>({NameOf(name.side), name.name, Rounded(name.straggler_ns),
+                                     Rounded(name.others_ns), Rounded(name.delta_ns())}));
+  }
+  return {.name = "causes",
+          .columns = {{"side"},
+                      {"name", Unit::kSymbol},
+                      {"straggler_ns", Unit::kNanoseconds},
+                      {"others_ns", Unit::kNanoseconds},
+                      {.name = "delta_ns", .unit = Unit::kNanoseconds, .has_bar = true}},
+          .name_column = "name",
+          .is_ranked = true,
+          .rows = RowsOf(std::move(rows))};
+}
+
+/// The cause of which the rank has the most above the median, and that much. Without a device, or
+/// where the device shows too little of the delay, it is the host.
+std::pair<const Cause*, double> CauseOf(const Rank& rank, const Standings& standings) {
+  constexpr double kLeastShareOfDelay = 0.25;
+  std::pair<const Cause*, double> largest(nullptr, kLeastShareOfDelay * standings.delay_ns());
+  for (const Cause& cause : kCauses) {
+    const std::optional<int64_t> total = cause.figure(rank);
+    const double excess =
+        total ? rank.PerStep(*total) - standings.MedianOf(cause.figure).value_or(0) : 0;
+    if (excess > largest.second) largest = {&cause, excess};
+  }
+  return largest;
+}
+
+std::string WhyNoStraggler(const Standings& standings, int64_t ranks) {
+  if (ranks < 2) return "only one recording, so no straggler (give the directory of all ranks)";
+  if (standings.evidence() == Standings::Evidence::kNone)
+    return "the ranks cannot be compared: no two have like collectives, steps or device work";
+  return fmt::format("no straggler among {}", Counted(standings.Count(Status::kOk), "rank"));
+}
+
+/// Fills in the headline and the details, and returns the cause's name.
+std::string_view Explain(const Rank& rank, const Standings& standings,
+                         const std::vector<NameExcess>& names, Report& report) {
+  constexpr size_t kNameWidth = 60;
+  const auto [cause, excess_ns] = CauseOf(rank, standings);
+  const std::string_view each = rank.steps > 0 ? " a step" : "";
+  report.headline = fmt::format("straggler: {}{}, late by {}{} ({:.1f}%)", rank.source,
+                                rank.number ? fmt::format(" (rank {})", *rank.number) : "",
+                                ReadableDuration(standings.delay_ns()), each,
+                                100 * standings.delay_ns() / std::max(standings.step_ns(), 1.0));
+  if (cause != nullptr)
+    report.headline +=
+        fmt::format("; it {} for {} longer", cause->words, ReadableDuration(excess_ns));
+
+  const auto name =
+      std::ranges::find(names, cause != nullptr ? cause->side : Side::kHost, &NameExcess::side);
+  if (name != names.end()) {
+    report.details.push_back(fmt::format("the most is in {}: {}{}, against {} on the other ranks",
+                                         Ellipsize(Printable(CompactName(name->name)), kNameWidth),
+                                         ReadableDuration(name->straggler_ns), each,
+                                         ReadableDuration(name->others_ns)));
+  }
+  report.details.emplace_back(
+      standings.evidence() == Standings::Evidence::kWait
+          ? "it spends the least time in collectives, where the others wait for it"
+          : "no collectives were recorded, so this goes by the ranks' own times");
+  if (const int64_t more = standings.Count(Status::kStraggler) - 1; more > 0)
+    report.details.push_back(
+        fmt::format("also late: {} (see the column status)", Counted(more, "other rank")));
+  if (cause != nullptr) return cause->name;
+  return rank.device ? "unknown" : "host";
+}
+
+void WarnOfLeftOut(std::span<const Rank> ranks, const Standings& standings,
+                   Diagnostics& diagnostics) {
+  size_t first = 0;
+  while (first < ranks.size() && standings.StatusOf(first) != Status::kNotCompared) ++first;
+  if (first == ranks.size()) return;
+  const int64_t more = standings.Count(Status::kNotCompared) - 1;
+  diagnostics.push_back(
+      {Severity::kWarning, "ranks_not_compared", ranks[first].source,
+       fmt::format(
+           "has another number of collectives than most ranks, so it is not compared{} (give each "
+           "stage of a pipeline its own directory)",
+           more > 0 ? fmt::format(", nor are {} more", more) : "")});
+}
+
+class RanksAnalysis final : public TimedAnalysis {
+ public:
+  Contribution Measure(const std::string& source, const Timeline& timeline,
+                       const Selection& selection) override {
+    return [this, rank = MeasureRank(source, timeline, selection),
+            times = RankNames::TimesOf(timeline, selection)] {
+      ranks_.push_back(rank);
+      names_.Add(times);
+    };
+  }
+
+  Report Finish(Diagnostics& diagnostics) override {
+    const Standings standings(ranks_);
+    WarnOfLeftOut(ranks_, standings, diagnostics);
+    const std::vector<NameExcess> names = names_.ExcessOfWorst(ranks_, standings);
+    const std::optional<size_t> position = standings.worst();
+    const Rank* const worst = position ? &ranks_[*position] : nullptr;
+
+    Report report{.name = "ranks",
+                  .headline = WhyNoStraggler(standings, std::ssize(ranks_)),
+                  .tables = {RanksTable(ranks_, standings), CausesTable(names)}};
+    const std::string_view cause =
+        worst != nullptr ? Explain(*worst, standings, names, report) : "";
+    report.summary = {
+        {"ranks", Unit::kNumber, std::ssize(ranks_)},
+        {"straggler", Unit::kText, worst != nullptr ? Cell(worst->source) : Cell()},
+        {"straggler_rank", Unit::kNumber, worst != nullptr ? CellOrAbsent(worst->number) : Cell()},
+        {"cause", Unit::kText, AbsentIfEmpty(cause)},
+        {"delay_ns", Unit::kNanoseconds, worst != nullptr ? Rounded(standings.delay_ns()) : Cell()},
+        {"stragglers", Unit::kNumber, standings.Count(Status::kStraggler)}};
+    return report;
+  }
+
+ private:
+  std::vector<Rank> ranks_;
+  RankNames names_;
+};
+
+}  // namespace
+
+std::unique_ptr<TimedAnalysis> NewRanksAnalysis() { return std::make_unique<RanksAnalysis>(); }
+
+}  // namespace tracekit

@@ -1,0 +1,102 @@
+#include "analysis/timed/stragglers.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/percentile.h"
+
+namespace tracekit {
+namespace {
+
+/// A straggler is late by this share of a step, and by this many of the ranks' standard deviations.
+/// Among 100,000 healthy ranks, chance alone reaches about 4.4 of those.
+constexpr double kLeastShareOfStep = 0.03;
+constexpr double kLeastDeviations = 5;
+
+/// Of a normal distribution: from the median to a quartile, in standard deviations.
+constexpr double kDeviationsToQuartile = 0.6745;
+
+/// A rank with fewer collectives than the others waits less without being late.
+constexpr double kMostMissingCollectives = 0.1;
+
+std::optional<int64_t> ExtentOf(const Rank& rank) { return rank.extent_ns; }
+std::optional<int64_t> CollectivesOf(const Rank& rank) { return rank.collectives; }
+
+}  // namespace
+
+std::optional<int64_t> StepsTimeOf(const Rank& rank) {
+  return rank.steps > 0 ? std::optional(rank.steps_ns) : std::nullopt;
+}
+
+std::optional<int64_t> CommTimeOf(const Rank& rank) {
+  return rank.device || rank.collectives > 0 ? std::optional(rank.comm_ns) : std::nullopt;
+}
+
+Standings::Standings(std::span<const Rank> ranks) : ranks_(ranks), statuses_(ranks.size()) {
+  const bool has_collectives =
+      std::ranges::count(ranks, 0, &Rank::collectives) + 1 < std::ssize(ranks);
+  if (has_collectives) LeaveOutOtherWork();
+  step_ns_ = MedianOf(ExtentOf).value_or(0);
+  if (has_collectives) {
+    Judge(Evidence::kWait, CommTimeOf, -1);
+    return;
+  }
+  // Where the collectives were not recorded, they may still make all steps equally long.
+  Judge(Evidence::kStepTime, StepsTimeOf, 1);
+  if (!worst_) Judge(Evidence::kCompute, DeviceFigureOf<&DeviceTime::compute_ns>, 1);
+}
+
+int64_t Standings::Count(Status status) const { return std::ranges::count(statuses_, status); }
+
+std::vector<double> Standings::ValuesOf(RankFigure figure) const {
+  std::vector<double> values;
+  for (size_t i = 0; i < ranks_.size(); ++i) {
+    const std::optional<int64_t> total = figure(ranks_[i]);
+    if (total && statuses_[i] != Status::kNotCompared) values.push_back(ranks_[i].PerStep(*total));
+  }
+  return values;
+}
+
+std::optional<double> Standings::MedianOf(RankFigure figure) const {
+  const std::vector<double> values = ValuesOf(figure);
+  return values.empty() ? std::nullopt : std::optional(Median(values));
+}
+
+void Standings::LeaveOutOtherWork() {
+  for (size_t i = 0; i < ranks_.size(); ++i) {
+    if (ranks_[i].collectives == 0) statuses_[i] = Status::kNotCompared;
+  }
+  std::vector<double> counts = ValuesOf(CollectivesOf);
+  std::ranges::sort(counts);
+  const double usual = counts[counts.size() / 2];
+  for (size_t i = 0; i < ranks_.size(); ++i) {
+    const double count = ranks_[i].PerStep(ranks_[i].collectives);
+    if (std::abs(count - usual) > kMostMissingCollectives * usual)
+      statuses_[i] = Status::kNotCompared;
+  }
+}
+
+void Standings::Judge(Evidence evidence, RankFigure figure, double sign) {
+  std::vector<double> lateness = ValuesOf(figure);
+  if (lateness.size() < 2) return;
+  evidence_ = evidence;
+  for (double& value : lateness) value *= sign;
+  std::ranges::sort(lateness);
+
+  // Both come from the earlier half, so that up to half of the ranks can be stragglers.
+  const double typical = lateness[(lateness.size() - 1) / 2];
+  const double deviation = (typical - lateness[lateness.size() / 4]) / kDeviationsToQuartile;
+  const double least_delay = std::max(kLeastShareOfStep * step_ns_, kLeastDeviations * deviation);
+  for (size_t i = 0; i < ranks_.size(); ++i) {
+    const std::optional<int64_t> total = figure(ranks_[i]);
+    if (!total || statuses_[i] == Status::kNotCompared) continue;
+    const double delay = (sign * ranks_[i].PerStep(*total)) - typical;
+    if (delay <= least_delay) continue;
+    statuses_[i] = Status::kStraggler;
+    if (delay <= delay_ns_) continue;
+    worst_ = i;
+    delay_ns_ = delay;
+  }
+}
+
+}  // namespace tracekit

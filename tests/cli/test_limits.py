@@ -1,0 +1,114 @@
+"""Each limit of docs/limits.md is refused with its cause, under a memory cap of 1 GiB."""
+
+import gzip
+import json
+import resource
+import struct
+from pathlib import Path
+
+import pytest
+
+from support import hlo, nsys
+from support.captures import Capture
+from support.protobuf import encode
+from support.tools import IS_SANITIZED, diff_fails, fails, run
+from support.traces import host, text_of
+
+MIB = 2**20
+EVENT = json.dumps(host("op", 0, 1)).encode()
+OPEN_TRACE = b'{"traceEvents": [' + EVENT + b","
+LONG_NAME = "n" * (MIB + 1)
+
+# A sanitizer reserves terabytes of addresses.
+CAPPED = (
+    {}
+    if IS_SANITIZED
+    else {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))}
+)
+
+
+def inflating(head, filler, mebibytes):
+    """gzip members, which are quick to make in any number."""
+    return gzip.compress(head) + gzip.compress(filler * (MIB // len(filler))) * mebibytes
+
+
+def nsys_export():
+    export = nsys.Export()
+    export.kernel(LONG_NAME, 0, 1, 2)
+    return Path(export.save()).read_bytes()
+
+
+def nested_tuples():
+    shape = hlo.array(1)
+    for _ in range(201):
+        shape = encode(hlo.tuple_of(shape))
+    module = hlo.Module()
+    module.computation("main").add("parameter", "p", shape)
+    return Path(module.save()).read_bytes()
+
+
+TOO_MUCH = {
+    "a JSON string": (lambda: inflating(OPEN_TRACE + b'{"name": "', b"x", 4096), "limit of 64 MiB"),
+    "a JSON array": (lambda: inflating(OPEN_TRACE + b'{"args": [', b"0,", 4096), "limit of 64 MiB"),
+    "a CSV cell": (lambda: inflating(b"operation,arg0\na,", b"x", 4096), "limit of 64 MiB"),
+    "CSV cells": (lambda: b"operation,arg0\na,1\n" + b"," * 10**6 + b"\n", "100000"),
+    "JSON nesting": (lambda: OPEN_TRACE + b'{"args": ' + b"[" * 10**7, "limit of 256 levels"),
+    "tuples": (nested_tuples, "200"),
+    "an event's name": (
+        lambda: text_of([host("a", 0, 1), host(LONG_NAME, 0, 1)]).encode(),
+        "limit of 1 MiB",
+    ),
+    "a call's name": (
+        lambda: json.dumps(Capture().call(LONG_NAME).finish()).encode(),
+        "limit of 1 MiB",
+    ),
+    "a row's name": (
+        lambda: f"name,start_ns,duration_ns,side,role\n{LONG_NAME},0,1,host,other\n".encode(),
+        "limit of 1 MiB",
+    ),
+    "a kernel's name": (nsys_export, "limit of 1 MiB"),
+    "inflated blanks": (lambda: inflating(OPEN_TRACE, b" ", 10_000), "limit of"),
+    "inflated rows": (
+        lambda: inflating(b"operation,arg0\na,1\n", b"\n", 10_000),
+        "500 times its size",
+    ),
+    "an inflated database": (
+        lambda: inflating(b"SQLite format 3\0", b"\0", 10_000),
+        "500 times its size",
+    ),
+    "inflated twice": (
+        lambda: gzip.compress(inflating(OPEN_TRACE, EVENT + b",", 10_000)),
+        "500 times its size",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", TOO_MUCH)
+def test_what_is_past_a_limit_is_refused(kind):
+    make, cause = TOO_MUCH[kind]
+    Path("input").write_bytes(make())
+    message = fails("input", "out.csv", "--jobs", "8", **CAPPED)
+    assert message.startswith("trace-to-csv: input: ")
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [
+        ("a.npy", b"\x93NUMPY\x02\x00" + struct.pack("<I", 2**31)),
+        ("a.safetensors", struct.pack("<Q", 2**31) + b'{"a": {"dtype": '),
+    ],
+)
+def test_a_tensor_s_header_has_a_limit(name, head):
+    with Path(name).open("wb") as file:
+        file.write(head)
+        file.truncate(2**32)  # Sparse.
+    assert "header" in diff_fails(name, name, **CAPPED)
+
+
+def test_what_is_just_within_the_limits_is_read():
+    nested = json.loads("[" * 200 + "]" * 200)
+    events = [host("n" * MIB, 0, 1, nested=nested), host("wide", 0, 1, text="x" * 60 * MIB)]
+    Path("input").write_bytes(gzip.compress(text_of(events).encode(), 1))
+    result = run("input", "--jobs", "8", **CAPPED)
+    assert result.column("name") == ["n" * MIB, "wide"]

@@ -1,0 +1,46 @@
+// The formats that are one file, with gzip and UTF-16 around them.
+
+#include <algorithm>
+
+#include "exercise.h"
+
+namespace tracekit::fuzz {
+namespace {
+
+/// What is none of these formats is read as the first, as with `--from`.
+void ExerciseAs(std::initializer_list<std::string_view> formats, Choices choices,
+                std::string_view bytes) {
+  const std::string path = Save("trace", bytes);
+  Input input(path);
+  const Identification found = Identify(input);
+  found.Description();
+  const bool is_expected =
+      found.format != nullptr && std::ranges::count(formats, found.format->name) > 0;
+  Exercise(path, {.from = is_expected ? found.format : &InputFormatNamed(*formats.begin())},
+           choices);
+}
+
+}  // namespace
+
+void Chrome(Choices choices, std::string_view bytes) {
+  ExerciseAs({"chrome", "chrome-export"}, choices, bytes);
+}
+
+void Ttnn(Choices choices, std::string_view bytes) {
+  ExerciseAs({"ttnn-capture", "ttnn-report", "ttnn-sidecar", "ttnn-json"}, choices, bytes);
+}
+
+void Tables(Choices choices, std::string_view bytes) {
+  ExerciseAs({"csv", "events", "summary", "operators", "paths", "calls", "ttnn-csv", "ttnn-perf"},
+             choices, bytes);
+}
+
+void Nsys(Choices choices, std::string_view bytes) {
+  ExerciseAs({"nsys-trace", "nsys-summary"}, choices, bytes);
+}
+
+void Hlo(Choices choices, std::string_view bytes) { ExerciseAs({"hlo"}, choices, bytes); }
+
+void Xspace(Choices choices, std::string_view bytes) { ExerciseAs({"xspace"}, choices, bytes); }
+
+}  // namespace tracekit::fuzz
