@@ -85,7 +85,11 @@ void Run::Read(Source& source, Diagnostics& diagnostics,
   ReadContext context(source.input, diagnostics,
                       {.salvage = options.salvage, .has_spare_thread = options.jobs > readers},
                       source.companions);
-  BlameOverflowOn(source.input.name(), [&] { context.ReadOrSalvage([&] { read(context); }); });
+  try {
+    BlameOverflowOn(source.input.name(), [&] { context.ReadOrSalvage([&] { read(context); }); });
+  } catch (const std::bad_alloc&) {
+    throw Error(source.input.name() + ": out of memory while reading it (fewer --jobs need less)");
+  }
 }
 
 void Run::ReadWhole(Diagnostics& diagnostics, const std::function<void()>& read) const {

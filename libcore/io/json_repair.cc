@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <utility>
+#include <variant>
 
 namespace tracekit {
 namespace {
@@ -10,8 +11,9 @@ using Status = RepairResult::Status;
 
 constexpr std::string_view kBeyondRepair = "this record is not valid JSON, and is beyond repair";
 
-/// Nothing, with nothing consumed, if the value is beyond repair.
-std::optional<std::string> TryRepair(JsonStream& stream, ReadContext& context, JsonRepair repair) {
+/// The value, or with nothing consumed why it is beyond repair.
+std::variant<std::string, Damage> TryRepair(JsonStream& stream, ReadContext& context,
+                                            JsonRepair repair) {
   // A broken name's end must be in view before the repair settles for another reading.
   constexpr size_t kLookAheadBytes = size_t{64} << 10;
   InputStream& input = stream.input();
@@ -22,7 +24,8 @@ std::optional<std::string> TryRepair(JsonStream& stream, ReadContext& context, J
   for (; result.status == Status::kNeedsMore; result = repair(input.window(), json)) {
     if (!input.ReadMore()) stream.ThrowCut();
   }
-  if (result.status == Status::kBroken) return std::nullopt;
+  if (result.status == Status::kBroken)
+    return input.DamageAt(input.offset(), result.limit.empty() ? kBeyondRepair : result.limit);
   if (result.status == Status::kRepaired) {
     context.WarnAt("repaired_json", input.Place(input.offset()),
                    "repaired a record that is not valid JSON");
@@ -46,16 +49,18 @@ void SkipToNextElement(JsonStream& stream) {
 }  // namespace
 
 std::string ReadRepairedValue(JsonStream& stream, ReadContext& context, JsonRepair repair) {
-  std::optional<std::string> json = TryRepair(stream, context, repair);
-  if (!json) throw stream.input().DamageAt(stream.input().offset(), kBeyondRepair);
-  return std::move(*json);
+  std::variant<std::string, Damage> json = TryRepair(stream, context, repair);
+  if (const Damage* const damage = std::get_if<Damage>(&json)) throw *damage;
+  return std::get<std::string>(std::move(json));
 }
 
 std::string ReadRepairedElement(JsonStream& stream, ReadContext& context, JsonRepair repair) {
-  std::optional<std::string> json =
-      stream.Peek() == '{' ? TryRepair(stream, context, repair) : std::nullopt;
-  if (json) return std::move(*json);
-  context.LoseRecord(stream.input().DamageAt(stream.input().offset(), kBeyondRepair));
+  InputStream& input = stream.input();
+  std::variant<std::string, Damage> json = stream.Peek() == '{'
+                                               ? TryRepair(stream, context, repair)
+                                               : input.DamageAt(input.offset(), kBeyondRepair);
+  if (std::string* const element = std::get_if<std::string>(&json)) return std::move(*element);
+  context.LoseRecord(std::get<Damage>(json));
   SkipToNextElement(stream);
   return {};
 }

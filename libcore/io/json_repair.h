@@ -16,6 +16,7 @@ struct RepairResult {
 
   Status status;
   size_t length = 0;  ///< Of the value in the text, if it is valid or repaired.
+  std::string limit;  ///< If it is broken only by being past a limit, the cause for a message.
 };
 
 /// Appends the value at the start of `text` to `out`, as valid JSON.

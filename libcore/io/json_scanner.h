@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +13,11 @@ namespace tracekit {
 
 /// Real traces nest fewer than ten levels deep.
 constexpr int kMaxJsonDepth = 256;
+
+/// The cause, for a message.
+inline std::string TooDeepJson() {
+  return "the JSON is nested deeper than the limit of " + std::to_string(kMaxJsonDepth) + " levels";
+}
 
 /// Starts just inside an array or object, and may be given the text in any number of pieces.
 class JsonScanner {

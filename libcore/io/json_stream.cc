@@ -145,9 +145,7 @@ void JsonStream::ThrowCut() const {
 }
 
 void JsonStream::ThrowTooDeep(size_t window_offset) const {
-  throw input_.DamageAt(
-      input_.offset() + window_offset,
-      fmt::format("the JSON is nested deeper than the limit of {} levels", kMaxJsonDepth));
+  throw input_.DamageAt(input_.offset() + window_offset, TooDeepJson());
 }
 
 void JsonStream::ThrowUnexpected(std::string_view expected) const {

@@ -41,7 +41,10 @@ bool WithParsed(std::string_view text, const Read& read) {
       ++count;
     }
     return count == 1;
-  } catch (const simdjson::simdjson_error&) {
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+    return false;
+  } catch (const BadRecord&) {
     return false;
   }
 }
@@ -77,7 +80,41 @@ JsonValue ReadScalar(std::string_view token) {
   return {.kind = Kind::kNumber, .text = std::string(token)};
 }
 
+class TreeReader {
+ public:
+  explicit TreeReader(size_t most_values) : room_(most_values) {}
+
+  JsonValue Read(ondemand::object object) {
+    JsonValue result{.kind = Kind::kObject};
+    for (ondemand::field field : object) {
+      const std::string_view key = KeyOf(field);
+      result.items.push_back(Read(field.value()));
+      result.items.back().key = key;
+    }
+    return result;
+  }
+
+  JsonValue Read(ondemand::value value) {
+    if (room_-- == 0) throw BadRecord(TooManyJsonValues());
+    const std::string_view token = TokenOf(value);
+    if (token.starts_with('{')) return Read(value.get_object().value());
+    if (token.starts_with('"'))
+      return {.kind = Kind::kString, .text = std::string(value.get_string().value())};
+    if (!token.starts_with('[')) return ReadScalar(token);
+    JsonValue result{.kind = Kind::kArray};
+    for (const ondemand::value element : value.get_array()) result.items.push_back(Read(element));
+    return result;
+  }
+
+ private:
+  size_t room_;
+};
+
 }  // namespace
+
+std::string TooManyJsonValues() {
+  return "this record has more than the limit of " + std::to_string(kMaxJsonValues) + " values";
+}
 
 const JsonValue* JsonValue::Find(std::string_view name) const {
   const auto found = std::ranges::find(items, name, &JsonValue::key);
@@ -102,13 +139,12 @@ std::optional<std::string> UnescapeJsonString(std::string_view token) {
   return content;
 }
 
-std::optional<JsonValue> ParseJsonObject(std::string_view text) {
+std::optional<JsonValue> ParseJsonObject(std::string_view text, size_t most_values) {
   JsonValue object;
-  if (!WithParsed(text, [&object](ondemand::value& value) {
-        object = ReadJsonValue(value.get_object().value());
-      })) {
-    return std::nullopt;
-  }
+  const auto read = [&](ondemand::value& value) {
+    object = TreeReader(most_values).Read(value.get_object().value());
+  };
+  if (!WithParsed(text, read)) return std::nullopt;
   return object;
 }
 
@@ -160,28 +196,7 @@ void CopyJson(ondemand::value& value, std::string* out) {
   if (out != nullptr) *out += token;
 }
 
-JsonValue ReadJsonValue(ondemand::object object) {
-  JsonValue result{.kind = Kind::kObject};
-  for (ondemand::field field : object) {
-    const std::string_view key = KeyOf(field);
-    result.items.push_back(ReadJsonValue(field.value()));
-    result.items.back().key = key;
-  }
-  return result;
-}
-
-JsonValue ReadJsonValue(ondemand::value value) {
-  const std::string_view token = TokenOf(value);
-  if (token.starts_with('{')) return ReadJsonValue(value.get_object().value());
-  if (token.starts_with('"')) {
-    return {.kind = Kind::kString, .text = std::string(value.get_string().value())};
-  }
-  if (!token.starts_with('[')) return ReadScalar(token);
-  JsonValue result{.kind = Kind::kArray};
-  for (const ondemand::value element : value.get_array()) {
-    result.items.push_back(ReadJsonValue(element));
-  }
-  return result;
-}
+JsonValue ReadJsonValue(ondemand::object object) { return TreeReader(kMaxJsonValues).Read(object); }
+JsonValue ReadJsonValue(ondemand::value value) { return TreeReader(kMaxJsonValues).Read(value); }
 
 }  // namespace tracekit

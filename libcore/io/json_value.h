@@ -27,8 +27,15 @@ bool IsJsonNumber(std::string_view text);
 /// The content of a string token with its quotes, or nothing if it is not valid.
 std::optional<std::string> UnescapeJsonString(std::string_view token);
 
-/// Nothing if `text` is not a valid JSON object.
-std::optional<JsonValue> ParseJsonObject(std::string_view text);
+/// In one record. As a tree, each takes about 100 bytes.
+constexpr size_t kMaxJsonValues = 2'000'000;
+
+/// The cause, for a message.
+std::string TooManyJsonValues();
+
+/// Nothing if `text` is not a valid JSON object, or has more values.
+std::optional<JsonValue> ParseJsonObject(std::string_view text,
+                                         size_t most_values = kMaxJsonValues);
 
 /// The texts of an array's elements. None if `text` is not valid.
 std::vector<std::string> ParseJsonStrings(std::string_view text);

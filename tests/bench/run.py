@@ -4,7 +4,7 @@
     tests/bench/run.py                 # everything
     tests/bench/run.py calls --runs 9  # the benchmarks whose name has "calls"
 
-Inputs (17 GB) and peers go into build/bench. Figures are medians, with the file in the page cache.
+Inputs (19 GB) and peers go into build/bench. Figures are medians, with the file in the page cache.
 """
 
 import argparse
@@ -27,6 +27,7 @@ import layer_dumps  # noqa: E402
 import nsys_export  # noqa: E402
 import pytorch_trace  # noqa: E402
 import tpu_profile  # noqa: E402
+from support import jobs  # noqa: E402
 
 MB = 10**6
 JSON_LOAD = (sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))", "{input}")
@@ -160,6 +161,35 @@ TENSOR_PEERS = (
     ("numpy", ("{peers}/bin/python", str(BENCH / "layer_dumps.py"), "{input}")),
 )
 
+STRAGGLER = 77
+
+
+def job(ranks: int) -> Input:
+    options = {"slow": {STRAGGLER: {"gemm": 1.1}}, "steps": 20, "layers": 100, "noise": 0.02}
+    return Input(f"ranks-{ranks}", partial(jobs.save_job, ranks=ranks, **options))
+
+
+def ranks_of(path: str, workers: int) -> tuple[str, ...]:
+    """It fails unless the planted straggler is named."""
+    command = f'trace-to-csv "$0" --report ranks --jobs {workers} --get straggler_rank'
+    return ("sh", "-c", f"test $({command}) = {STRAGGLER}", path)
+
+
+def write_parts(path: Path) -> None:
+    path.mkdir()
+    for index in range(16):
+        command = ["trace-store", "add", prepare(JOB, path.parent), "--shard", f"{index}/16"]
+        subprocess.run(
+            [*command, "--db", path / f"{index}.db"], check=True, stdout=subprocess.DEVNULL
+        )
+
+
+JOB = job(1024)
+ONE_WORKER = (("one worker", ranks_of("{input}", 1)),)
+PARTS = Input("ranks-1024-parts", write_parts)
+ADD_JOB = ("trace-store", "add", f"{{inputs}}/{JOB.name}", "--db", "{output}")
+MERGE = ("sh", "-c", 'trace-store merge --db "$1" "$0"/*.db', "{input}", "{output}")
+
 BENCHMARKS = [
     Benchmark("calls, 2025 capture", HOST, CONVERT),
     Benchmark("calls, 2026 capture", DEVICE, CONVERT),
@@ -207,6 +237,12 @@ BENCHMARKS = [
     Benchmark("layers: 75 of them", LAYERS, TENSORS, TENSOR_PEERS),
     Benchmark("layers: one", ONE_LAYER, TENSORS, TENSOR_PEERS),
     Benchmark("layers: one, with the median", ONE_LAYER, (*TENSORS, "--median"), ()),
+    *(
+        Benchmark(f"ranks: {count}", job(count), ranks_of("{input}", 2), ONE_WORKER)
+        for count in (128, 256, 512, 1024)
+    ),
+    Benchmark("ranks: add a 16th", JOB, (*ADD_JOB, "--shard", "0/16"), (("one add", ADD_JOB),)),
+    Benchmark("ranks: merge 16 parts", PARTS, MERGE, (("one add", ADD_JOB),)),
     Benchmark("store: add, PyTorch", TORCH, ("trace-store", "add", "{input}", "--db", "{output}")),
     Benchmark("store: list, 10M events", FULL_STORE, ("trace-store", "list", *IN_STORE), FIRST_ADD),
     Benchmark(

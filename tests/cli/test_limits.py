@@ -10,7 +10,7 @@ import pytest
 
 from support import hlo, nsys
 from support.captures import Capture
-from support.protobuf import encode
+from support.protobuf import encode, field
 from support.tools import IS_SANITIZED, diff_fails, fails, run
 from support.traces import host, text_of
 
@@ -38,18 +38,35 @@ def nsys_export():
     return Path(export.save()).read_bytes()
 
 
+def nested_ranges():
+    export = nsys.Export()
+    for level in range(10_001):
+        export.range("r", level, 10**6 - level)
+    return export.save()
+
+
 def nested_tuples():
     shape = hlo.array(1)
     for _ in range(201):
         shape = encode(hlo.tuple_of(shape))
     module = hlo.Module()
-    module.computation("main").add("parameter", "p", shape)
+    module.entry.add("p", "parameter", shape)
     return Path(module.save()).read_bytes()
 
 
 TOO_MUCH = {
     "a JSON string": (lambda: inflating(OPEN_TRACE + b'{"name": "', b"x", 4096), "limit of 64 MiB"),
-    "a JSON array": (lambda: inflating(OPEN_TRACE + b'{"args": [', b"0,", 4096), "limit of 64 MiB"),
+    "a JSON array": (lambda: inflating(OPEN_TRACE + b'{"args": [', b"0,", 4096), "2000000 values"),
+    "a row's values": (
+        lambda: b'{"operation": "a"}\n{"operation": "a", "arg0": [' + b"0," * 20 * MIB + b"0]}",
+        "2000000 values",
+    ),
+    "arguments": (
+        lambda: json.dumps(Capture().call("a", *["1"] * 50_001).finish()).encode(),
+        "50000 arguments",
+    ),
+    "planes": (lambda: field(1, field(2, "/host:CPU")) * 100_002, "100000 planes"),
+    "lines": (lambda: field(1, field(2, "/host:CPU") + field(3, b"") * 10**7), "1000000 lines"),
     "a CSV cell": (lambda: inflating(b"operation,arg0\na,", b"x", 4096), "limit of 64 MiB"),
     "CSV cells": (lambda: b"operation,arg0\na,1\n" + b"," * 10**6 + b"\n", "100000"),
     "JSON nesting": (lambda: OPEN_TRACE + b'{"args": ' + b"[" * 10**7, "limit of 256 levels"),
@@ -104,6 +121,15 @@ def test_a_tensor_s_header_has_a_limit(name, head):
         file.write(head)
         file.truncate(2**32)  # Sparse.
     assert "header" in diff_fails(name, name, **CAPPED)
+
+
+@pytest.mark.parametrize(
+    "report", ["paths", "nvtx_pushpop_trace", "nvtx_gpu_proj_trace", "nvtx_kern_sum"]
+)
+def test_reports_that_spell_each_range_s_ancestors_limit_the_depth(report):
+    assert "limit of 10000 levels" in fails(
+        nested_ranges(), "out.csv", "--report", report, **CAPPED
+    )
 
 
 def test_what_is_just_within_the_limits_is_read():

@@ -36,6 +36,16 @@ def test_the_rank_that_waits_least_is_named_with_its_cause(name, calls, cause):
     assert f"the most is in {name}:" in said
 
 
+def test_a_host_that_is_late_before_the_first_kernel_is_the_cause():
+    summary = ranks(save_job("job", 3, slow={0: {"load batch": 2}}, steps=1))["summary"]
+    assert (summary["straggler_rank"], summary["cause"]) == (0, "host")
+
+
+def test_a_delay_under_the_threshold_is_still_told():
+    result = run(save_job("job", 3, slow={1: {"gemm": 1.02}}), "--report", "ranks")
+    assert "no straggler among 3 ranks; the last is rank1.json (rank 1), late by 40" in result.stderr
+
+
 def test_the_figures_are_those_of_devices_and_steps_against_their_medians():
     save_job("job", 6, noise=0.05)
     rows = table("job", "ranks", "--steps", "1:")

@@ -1,6 +1,7 @@
 """Installed from the Debian package or from a clone, the tools work outside the checkout."""
 
 import gzip
+import os
 import shutil
 import subprocess
 
@@ -42,8 +43,9 @@ def test_the_debian_package(tmp_path):
 
 def test_a_clone_of_a_git_url(tmp_path):
     """It has the last commit. ccache makes this quick after a build of the same sources."""
+    werror = f"-DTRACEKIT_WERROR={os.environ.get('TRACEKIT_WERROR', 'OFF')}"
     shell("git", "clone", "--quiet", ROOT.as_uri(), "clone")
-    shell("cmake", "--preset", "release", "-DTRACEKIT_TESTS=OFF", cwd="clone")
+    shell("cmake", "--preset", "release", "-DTRACEKIT_TESTS=OFF", werror, cwd="clone")
     shell("cmake", "--build", "--preset", "release", cwd="clone")
     shell("cmake", "--install", "clone/build", "--prefix", tmp_path / "prefix")
     shutil.rmtree("clone")

@@ -44,6 +44,7 @@ TimesByPath MeasurePaths(const nvtx::Job& job) {
   TimesByPath paths;
   job.read([&](const SourceName& source, nvtx::Recording& recording) {
     const nvtx::Resolved resolved = nvtx::Resolved::ForPaths(recording, source, job);
+    RequireShallow(resolved.nesting, source);
     if (!resolved.knows_gpu()) {
       job.diagnostics->push_back({Severity::kWarning, "no_projection", source.in_messages,
                                   "has no nvtx_gpu_proj_trace beside it, so every gpu_time is 0"});

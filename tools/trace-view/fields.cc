@@ -59,7 +59,8 @@ std::span<const JsonValue> Fields::Array(std::string_view key) const {
 }
 
 JsonValue ParseRequest(std::string_view text) {
-  std::optional<JsonValue> object = ParseJsonObject(text.empty() ? "{}" : text);
+  // A filter may list every distinct text of a column.
+  std::optional<JsonValue> object = ParseJsonObject(text.empty() ? "{}" : text, SIZE_MAX);
   if (!object) throw Error("the request's body is not a JSON object");
   return std::move(*object);
 }

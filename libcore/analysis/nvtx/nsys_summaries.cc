@@ -322,7 +322,9 @@ Report RangeKernelSummaryReport(const Job& job) {
   RangeKernels kernels;
   job.read([&](const SourceName& source, Recording& recording) {
     Require(recording.is_export, recording, source, "nvtx_kern_sum needs the export");
-    kernels.Add(Resolved::ForNsys(recording, job));
+    const Resolved resolved = Resolved::ForNsys(recording, job);
+    RequireShallow(resolved.nesting, source);
+    kernels.Add(resolved);
   });
   std::vector<Column> columns = {{"NVTX Range"},
                                  {"Style"},

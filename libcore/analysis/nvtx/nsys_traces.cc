@@ -139,7 +139,9 @@ Report PushPopTraceReport(const Job& job) {
     job.read([&](const SourceName& source, Recording& recording) {
       Require(recording.is_export || recording.has_push_pop_report, recording, source,
               "nvtx_pushpop_trace needs the export");
-      VisitPushPop(recording, PushPopNesting(recording, source, job), visit);
+      const Nesting nesting = PushPopNesting(recording, source, job);
+      RequireShallow(nesting, source);
+      VisitPushPop(recording, nesting, visit);
     });
   };
   return {.name = table.name, .tables = {table}};
@@ -166,7 +168,9 @@ Report ProjectionTraceReport(const Job& job) {
     job.read([&](const SourceName& source, Recording& recording) {
       Require(recording.is_export || recording.has_projection_report, recording, source,
               "nvtx_gpu_proj_trace needs the export");
-      VisitProjection(Resolved::ForNsys(recording, job), visit);
+      const Resolved resolved = Resolved::ForNsys(recording, job);
+      RequireShallow(resolved.nesting, source);
+      VisitProjection(resolved, visit);
     });
   };
   return {.name = table.name, .tables = {table}};

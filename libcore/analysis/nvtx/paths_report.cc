@@ -46,6 +46,7 @@ class PathTree {
 
   void Add(const SourceName& source, Recording& recording) {
     const Resolved resolved = Resolved::ForPaths(recording, source, job_);
+    RequireShallow(resolved.nesting, source);
     const std::vector<RangeIndex>& order = resolved.nesting.order();
     ++recordings_;
     ranges_ += std::ssize(order);

@@ -66,6 +66,18 @@ Resolved Resolved::ForNsys(Recording& recording, const Job& job) {
   return {recording, Nesting(recording, Style::kStartEnd), projection.get()};
 }
 
+void RequireShallow(const Nesting& nesting, const SourceName& source) {
+  constexpr int64_t kMaxLevels = 10'000;
+  if (std::ranges::none_of(nesting.order(), [&nesting](RangeIndex range) {
+        return nesting.LevelOf(range) >= kMaxLevels;
+      }))
+    return;
+  throw Error(
+      fmt::format("{}: its ranges nest deeper than this report's limit of {} levels (is a pop "
+                  "missing? --report ranges has no limit)",
+                  source.in_messages, kMaxLevels));
+}
+
 void Require(bool has_it, const Recording& recording, const SourceName& source,
              std::string_view what) {
   const bool is_empty =

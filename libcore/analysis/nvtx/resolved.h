@@ -27,6 +27,10 @@ struct Resolved {
 /// The nesting of push/pop ranges, with a warning if a report states another.
 Nesting PushPopNesting(Recording& recording, const SourceName& source, const Job& job);
 
+/// Throws past a limit. For a report that gives each range all its ancestors, and so grows with the
+/// square of the depth.
+void RequireShallow(const Nesting& nesting, const SourceName& source);
+
 /// Throws unless the recording `has_it`, or has nothing at all to report.
 void Require(bool has_it, const Recording& recording, const SourceName& source,
              std::string_view what);

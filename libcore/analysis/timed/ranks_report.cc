@@ -40,10 +40,16 @@ struct Cause {
   RankFigure figure;
 };
 
+/// Unlike `idle_ns`, it has the time before the first step's first kernel.
+std::optional<int64_t> UnusedTimeOf(const Rank& rank) {
+  if (!rank.device) return std::nullopt;
+  return std::max(rank.extent_ns, rank.device->span_ns) - rank.device->busy_ns();
+}
+
 constexpr auto kCauses = std::to_array<Cause>({
-    {"compute", "computes", Side::kDevice, DeviceFigureOf<&DeviceTime::compute_ns>},
-    {"copy", "copies", Side::kDevice, DeviceFigureOf<&DeviceTime::exposed_copy_ns>},
-    {"host", "waits for its host", Side::kHost, DeviceFigureOf<&DeviceTime::idle_ns>},
+    {"compute", "its kernels take", Side::kDevice, DeviceFigureOf<&DeviceTime::compute_ns>},
+    {"copy", "its copies take", Side::kDevice, DeviceFigureOf<&DeviceTime::exposed_copy_ns>},
+    {"host", "its device waits for the host", Side::kHost, UnusedTimeOf},
 });
 
 /// A real number that came from sums of times may lie just past what an integer holds.
@@ -104,7 +110,7 @@ Table RanksTable(std::span<const Rank> ranks, const Standings& standings) {
                           {"step_ns", Unit::kNanoseconds},
                           {.name = "step_delta_ns", .unit = Unit::kNanoseconds, .is_minor = true}},
               .name_column = "source",
-              .first_detail_column = "device"};
+              .first_detail_column = "comm_ns"};
   std::vector<std::optional<double>> medians;
   for (const RankColumn& total : kRankTotals) {
     table.columns.push_back(
@@ -170,11 +176,24 @@ std::pair<const Cause*, double> CauseOf(const Rank& rank, const Standings& stand
   return largest;
 }
 
-std::string WhyNoStraggler(const Standings& standings, int64_t ranks) {
-  if (ranks < 2) return "only one recording, so no straggler (give the directory of all ranks)";
+std::string_view EachStep(const Rank& rank) { return rank.steps > 0 ? " a step" : ""; }
+
+/// "rank2.json (rank 2), late by 896 µs a step (34.0%)".
+std::string Lateness(const Rank& rank, const Standings& standings) {
+  return fmt::format("{}{}, late by {}{} ({:.1f}%)", rank.source,
+                     rank.number ? fmt::format(" (rank {})", *rank.number) : "",
+                     ReadableDuration(standings.delay_ns()), EachStep(rank),
+                     100 * standings.delay_ns() / std::max(standings.step_ns(), 1.0));
+}
+
+std::string WhyNoStraggler(std::span<const Rank> ranks, const Standings& standings) {
+  if (ranks.size() < 2)
+    return "only one recording, so no straggler (give the directory of all ranks)";
   if (standings.evidence() == Standings::Evidence::kNone)
     return "the ranks cannot be compared: no two have like collectives, steps or device work";
-  return fmt::format("no straggler among {}", Counted(standings.Count(Status::kOk), "rank"));
+  const std::optional<size_t> latest = standings.latest();
+  return fmt::format("no straggler among {}{}", Counted(standings.Count(Status::kOk), "rank"),
+                     latest ? "; the last is " + Lateness(ranks[*latest], standings) : "");
 }
 
 /// Fills in the headline and the details, and returns the cause's name.
@@ -182,27 +201,21 @@ std::string_view Explain(const Rank& rank, const Standings& standings,
                          const std::vector<NameExcess>& names, Report& report) {
   constexpr size_t kNameWidth = 60;
   const auto [cause, excess_ns] = CauseOf(rank, standings);
-  const std::string_view each = rank.steps > 0 ? " a step" : "";
-  report.headline = fmt::format("straggler: {}{}, late by {}{} ({:.1f}%)", rank.source,
-                                rank.number ? fmt::format(" (rank {})", *rank.number) : "",
-                                ReadableDuration(standings.delay_ns()), each,
-                                100 * standings.delay_ns() / std::max(standings.step_ns(), 1.0));
+  report.headline = "straggler: " + Lateness(rank, standings);
   if (cause != nullptr)
-    report.headline +=
-        fmt::format("; it {} for {} longer", cause->words, ReadableDuration(excess_ns));
+    report.headline += fmt::format("; {} {} longer", cause->words, ReadableDuration(excess_ns));
 
   const auto name =
       std::ranges::find(names, cause != nullptr ? cause->side : Side::kHost, &NameExcess::side);
   if (name != names.end()) {
     report.details.push_back(fmt::format("the most is in {}: {}{}, against {} on the other ranks",
                                          Ellipsize(Printable(CompactName(name->name)), kNameWidth),
-                                         ReadableDuration(name->straggler_ns), each,
+                                         ReadableDuration(name->straggler_ns), EachStep(rank),
                                          ReadableDuration(name->others_ns)));
   }
-  report.details.emplace_back(
-      standings.evidence() == Standings::Evidence::kWait
-          ? "it spends the least time in collectives, where the others wait for it"
-          : "no collectives were recorded, so this goes by the ranks' own times");
+  if (standings.evidence() == Standings::Evidence::kWait)
+    report.details.emplace_back(
+        "it spends the least time in collectives, where the others wait for it");
   if (const int64_t more = standings.Count(Status::kStraggler) - 1; more > 0)
     report.details.push_back(
         fmt::format("also late: {} (see the column status)", Counted(more, "other rank")));
@@ -243,10 +256,13 @@ class RanksAnalysis final : public TimedAnalysis {
     const Rank* const worst = position ? &ranks_[*position] : nullptr;
 
     Report report{.name = "ranks",
-                  .headline = WhyNoStraggler(standings, std::ssize(ranks_)),
+                  .headline = WhyNoStraggler(ranks_, standings),
                   .tables = {RanksTable(ranks_, standings), CausesTable(names)}};
     const std::string_view cause =
         worst != nullptr ? Explain(*worst, standings, names, report) : "";
+    if (standings.evidence() > Standings::Evidence::kWait)
+      report.details.emplace_back(
+          "no collectives were recorded, so this goes by the ranks' own times");
     report.summary = {
         {"ranks", Unit::kNumber, std::ssize(ranks_)},
         {"straggler", Unit::kText, worst != nullptr ? Cell(worst->source) : Cell()},

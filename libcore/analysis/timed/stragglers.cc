@@ -43,7 +43,7 @@ Standings::Standings(std::span<const Rank> ranks) : ranks_(ranks), statuses_(ran
   }
   // Where the collectives were not recorded, they may still make all steps equally long.
   Judge(Evidence::kStepTime, StepsTimeOf, 1);
-  if (!worst_) Judge(Evidence::kCompute, DeviceFigureOf<&DeviceTime::compute_ns>, 1);
+  if (!worst()) Judge(Evidence::kCompute, DeviceFigureOf<&DeviceTime::compute_ns>, 1);
 }
 
 int64_t Standings::Count(Status status) const { return std::ranges::count(statuses_, status); }
@@ -80,6 +80,8 @@ void Standings::Judge(Evidence evidence, RankFigure figure, double sign) {
   std::vector<double> lateness = ValuesOf(figure);
   if (lateness.size() < 2) return;
   evidence_ = evidence;
+  latest_.reset();
+  delay_ns_ = 0;
   for (double& value : lateness) value *= sign;
   std::ranges::sort(lateness);
 
@@ -91,10 +93,9 @@ void Standings::Judge(Evidence evidence, RankFigure figure, double sign) {
     const std::optional<int64_t> total = figure(ranks_[i]);
     if (!total || statuses_[i] == Status::kNotCompared) continue;
     const double delay = (sign * ranks_[i].PerStep(*total)) - typical;
-    if (delay <= least_delay) continue;
-    statuses_[i] = Status::kStraggler;
+    if (delay > least_delay) statuses_[i] = Status::kStraggler;
     if (delay <= delay_ns_) continue;
-    worst_ = i;
+    latest_ = i;
     delay_ns_ = delay;
   }
 }

@@ -59,10 +59,15 @@ class Standings {
   Status StatusOf(size_t position) const { return statuses_[position]; }
   int64_t Count(Status status) const;
 
-  /// The position of the latest straggler.
-  std::optional<size_t> worst() const { return worst_; }
+  /// The position of the rank that is the most behind the typical one, however little.
+  std::optional<size_t> latest() const { return latest_; }
 
-  /// By how much the worst is late in a step, and the length of a typical step.
+  /// The same, if it is a straggler.
+  std::optional<size_t> worst() const {
+    return latest_ && StatusOf(*latest_) == Status::kStraggler ? latest_ : std::nullopt;
+  }
+
+  /// By how much the latest is behind in a step, and the length of a typical step.
   double delay_ns() const { return delay_ns_; }
   double step_ns() const { return step_ns_; }
 
@@ -79,7 +84,7 @@ class Standings {
   std::span<const Rank> ranks_;
   std::vector<Status> statuses_;
   Evidence evidence_ = Evidence::kNone;
-  std::optional<size_t> worst_;
+  std::optional<size_t> latest_;
   double delay_ns_ = 0;
   double step_ns_ = 0;
 };

@@ -57,7 +57,7 @@ class Repairer {
 
   RepairResult Run(std::string& out) {
     if (!Value('{', "", 0))
-      return {.status = has_reached_end_ ? Status::kNeedsMore : Status::kBroken};
+      return {.status = has_reached_end_ ? Status::kNeedsMore : Status::kBroken, .limit = limit_};
     out += out_;
     return {.status = is_changed_ ? Status::kRepaired : Status::kValid, .length = at_};
   }
@@ -197,7 +197,10 @@ class Repairer {
 
   bool Value(char container, std::string_view key, int depth) {
     const char first = NextAt(at_);
-    if (has_reached_end_ || depth > kMaxJsonDepth) return false;
+    if (has_reached_end_) return false;
+    if (depth > kMaxJsonDepth) limit_ = TooDeepJson();
+    if (++values_ > kMaxJsonValues) limit_ = TooManyJsonValues();
+    if (!limit_.empty()) return false;
     if (first == '{' || first == '[') return Items(depth);
     return first == '"' ? String(container, key, depth)
                         : Word(depth != 1 || (key != "ts" && key != "dur"));
@@ -207,6 +210,8 @@ class Repairer {
   bool trusts_template_;
   std::string out_;
   size_t at_ = 0;
+  size_t values_ = 0;
+  std::string limit_;
   bool is_changed_ = false;
   bool has_reached_end_ = false;
 };

@@ -21,7 +21,9 @@ Layout DecodeLayout(std::string_view message) {
 }
 
 Shape DecodeShapeAt(std::string_view message, int depth) {
-  if (depth > kMaxDepth) throw BadProtobuf(message, "a tuple nests too deeply");
+  if (depth > kMaxDepth)
+    throw BadProtobuf(
+        message, "a tuple nests deeper than the limit of " + std::to_string(kMaxDepth) + " levels");
   Shape shape;
   for (ProtoFields field(message); field.Next();) {
     if (field.number() == 2) shape.type = field.Integer();

@@ -193,7 +193,9 @@ class ModuleDecoder {
   /// Returns the longest chain of calls from the computation, itself included.
   int OrderAfterCallees(Index index, int depth, std::string_view outermost) {
     if (depth + heights_[index] > kMaxDepth)
-      throw BadProtobuf(outermost, "computations call each other in a circle, or too deeply");
+      throw BadProtobuf(outermost,
+                        "computations call each other in a circle, or deeper than the limit of " +
+                            std::to_string(kMaxDepth) + " levels");
     if (heights_[index] > 0) return heights_[index];
     int height = 0;
     for (const Instruction& instruction : module_.InstructionsOf(module_.computations[index])) {

@@ -65,7 +65,8 @@ std::vector<Tensor> ReadSafetensors(const DumpFile& file, Diagnostics& diagnosti
       length <= kMaxHeaderBytes ? ParseJsonObject(file.Read(sizeof length, length)) : std::nullopt;
   if (!header)
     throw Damage(file.path, "byte 0",
-                 "its header is cut short, or is not that of a .safetensors file");
+                 "its header is cut short, is not that of a .safetensors file, or is past the "
+                 "limits of 100 MB and two million values");
   std::vector<Tensor> tensors;
   for (const JsonValue& entry : header->items) {
     if (entry.key == "__metadata__") continue;

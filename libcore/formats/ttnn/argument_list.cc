@@ -6,6 +6,7 @@
 #include "formats/ttnn/processed_value.h"
 #include "formats/ttnn/python_text.h"
 #include "formats/ttnn/short_cell.h"
+#include "io/read_context.h"
 
 namespace tracekit::ttnn {
 
@@ -30,6 +31,9 @@ void ArgumentList::Render(std::string& out, std::string_view text) {
 }
 
 void ArgumentList::AddRendered(std::string_view rendered) {
+  constexpr size_t kMaxArguments = 50'000;
+  if (ends_.size() >= kMaxArguments)
+    throw BadRecord(fmt::format("the call has more than the limit of {} arguments", kMaxArguments));
   if (style_ == ArgumentStyle::kProcessedJson) {
     text_ += fmt::format("{{\n    \"arg{}\": {}\n}}", ends_.size(), rendered);
   } else {

@@ -235,6 +235,7 @@ void Classify(Plane& plane) {
 }
 
 Plane DecodeFields(const std::shared_ptr<const MappedFile>& file, std::string_view message) {
+  constexpr size_t kMaxLines = 1'000'000;
   Plane plane;
   std::vector<std::string_view> types;
   std::vector<std::string_view> stat_names;
@@ -242,6 +243,9 @@ Plane DecodeFields(const std::shared_ptr<const MappedFile>& file, std::string_vi
   for (ProtoFields field(message); field.Next();) {
     if (field.number() == 1) plane.id = field.Integer();
     if (field.number() == 2) plane.name = field.Bytes();
+    if (plane.lines.size() > kMaxLines)
+      throw BadProtobuf(field.rest(), "a plane has more than the limit of " +
+                                          std::to_string(kMaxLines) + " lines");
     if (field.number() == 3) plane.lines.push_back(DecodeLine(*file, field.Bytes()));
     if (field.number() == 4) types.push_back(field.Bytes());
     if (field.number() == 5) stat_names.push_back(field.Bytes());

@@ -12,6 +12,8 @@
 namespace tracekit::xspace {
 namespace {
 
+constexpr size_t kMaxPlanes = 100'000;
+
 /// Timestamps may be Unix time, which picoseconds cannot hold, so they count from the earliest. A
 /// line that is days before the others is on another clock, and starts at 0.
 void SetOrigin(profile::Profile& profile) {
@@ -51,6 +53,9 @@ profile::Profile ReadProfile(ReadContext& context, size_t jobs) {
   std::vector<std::string_view> planes;
   const auto list_planes = [&] {
     for (ProtoFields field(file->bytes()); field.Next();) {
+      if (planes.size() > kMaxPlanes)
+        throw BadProtobuf(field.rest(), "the profile has more than the limit of " +
+                                            std::to_string(kMaxPlanes) + " planes");
       if (field.number() == 1) planes.push_back(field.Bytes());
       if (field.number() == 2) profile.errors.push_back(field.Bytes());
       if (field.number() == 3) profile.warnings.push_back(field.Bytes());
