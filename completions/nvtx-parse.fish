@@ -1,7 +1,7 @@
 # Generated from the option definitions by scripts/generate.
-complete -c nvtx-parse -l report -x -a 'paths ranges range-map nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum benchmark events summary operators devices' -d 'The analysis to run'
+complete -c nvtx-parse -l report -x -a 'paths ranges range-map nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum benchmark events summary operators devices ranks' -d 'The analysis to run'
 complete -c nvtx-parse -l list-reports -d 'Print the reports that the input supports'
-complete -c nvtx-parse -l table -x -a 'paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum events summary operators devices' -d 'The table of the report to write'
+complete -c nvtx-parse -l table -x -a 'paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum events summary operators devices ranks causes' -d 'The table of the report to write'
 complete -c nvtx-parse -l get -x -d 'Print one exact value of the summary, and nothing else'
 complete -c nvtx-parse -l any-thread -d 'Give an NVTX range the GPU work that any thread of its process launches meanwhile, as in PyTorch\'s backward pass'
 complete -c nvtx-parse -l warmup -x -d 'For the report benchmark, the batches to leave out at each end'

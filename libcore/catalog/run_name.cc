@@ -16,10 +16,12 @@ std::string DefaultRunName(const std::string& input) {
   std::error_code error;
   fs::path path = fs::absolute(input, error).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
-  const std::string name =
-      fs::is_directory(path, error)
-          ? path.filename().string()
-          : fs::path(WithoutSuffix(path.filename().string(), ".gz")).stem().string();
+  std::string name = path.filename().string();
+  if (!fs::is_directory(path, error)) {
+    name = fs::path(WithoutSuffix(name, ".gz")).stem().string();
+    for (const std::string_view half : {".hlo", ".hlo_proto", ".xplane"})
+      name.resize(WithoutSuffix(name, half).size());
+  }
   const size_t start = name.find_first_not_of('@');
   return start == std::string::npos ? "run" : RepairAsWindows1252(name.substr(start));
 }

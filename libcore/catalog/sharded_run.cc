@@ -69,7 +69,7 @@ std::optional<store::StagedRun> StagePart(const std::string& directory, const st
 
   store::StagedRun staged = StageRun(run, diagnostics);
   staged.record.name = name;
-  staged.record.uid = id.uid();
+  staged.record.uid = shard.count > 1 ? id.uid() : id.whole;
   return staged;
 }
 
@@ -104,11 +104,6 @@ store::StagedRun JoinParts(std::span<const StoredPart> parts, const RunOptions& 
   staged.record.tags = first.tags;
   staged.record.created = created;
   Append(diagnostics, of_whole);
-  if (!std::ranges::all_of(
-          parts, [&first](const StoredPart& part) { return part.record.tags == first.tags; })) {
-    diagnostics.push_back({Severity::kWarning, "tags_differ", whole.name,
-                           "its parts have different tags; it has those of part 0"});
-  }
   return staged;
 }
 

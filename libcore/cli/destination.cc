@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/table_choice.h"
+#include "io/stop_request.h"
 #include "output/groups.h"
 
 namespace tracekit::cli {
@@ -156,6 +157,7 @@ void Destination::WriteGroups(Report report, const Diagnostics& diagnostics) {
     OutputFile& file = files.emplace_back(path);
     WriteReport(report, diagnostics, *format_, OptionsFor(file), file, false);
   }
+  const StopDelay until_all_are_there;
   for (OutputFile& file : files) file.Commit();
   directory.Keep();
 }

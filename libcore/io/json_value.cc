@@ -102,7 +102,7 @@ class TreeReader {
       return {.kind = Kind::kString, .text = std::string(value.get_string().value())};
     if (!token.starts_with('[')) return ReadScalar(token);
     JsonValue result{.kind = Kind::kArray};
-    for (const ondemand::value element : value.get_array()) result.items.push_back(Read(element));
+    for (auto element : value.get_array()) result.items.push_back(Read(element.value()));
     return result;
   }
 

@@ -11,10 +11,13 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "io/stop_request.h"
 
 namespace tracekit {
 
-std::optional<int> RunProgram(std::vector<std::string> words, const File& log) {
+namespace {
+
+std::optional<pid_t> Spawn(std::vector<std::string> words, const File& log) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -39,8 +42,19 @@ std::optional<int> RunProgram(std::vector<std::string> words, const File& log) {
   posix_spawn_file_actions_destroy(&files);
   if (failure == ENOENT) return std::nullopt;
   if (failure != 0) ThrowSystemError(words.front(), "run", failure);
+  return child;
+}
+
+}  // namespace
+
+std::optional<int> RunProgram(std::vector<std::string> words, const File& log) {
+  const StopDelay until_it_has_ended;
+  const std::optional<pid_t> child = Spawn(std::move(words), log);
+  if (!child) return std::nullopt;
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(*child, &status, WNOHANG) == 0) {
+    if (IsStopRequested()) kill(*child, SIGTERM);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   return status;
 }
@@ -53,7 +67,9 @@ void OpenInBrowser(const std::string& url) {
   std::thread([program, url] {
     try {
       const File log = File::CreateScratch();
-      if (!RunProgram({program, url}, log)) RunProgram({"xdg-open", url}, log);
+      std::optional<pid_t> child = Spawn({program, url}, log);
+      if (!child) child = Spawn({"xdg-open", url}, log);
+      if (child) waitpid(*child, nullptr, 0);
     } catch (const Error&) {
       return;  // The address has been printed.
     }

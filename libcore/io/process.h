@@ -10,7 +10,7 @@
 namespace tracekit {
 
 /// Waits for it, and returns its status as waitpid() does. Nothing if there is no such program.
-/// All that it prints goes to `log`.
+/// All that it prints goes to `log`. A request to stop is passed on to it.
 std::optional<int> RunProgram(std::vector<std::string> words, const File& log);
 
 /// Asks the desktop to open the address, and does not wait. Without a desktop it does nothing.

@@ -11,6 +11,7 @@ namespace {
 
 std::atomic<bool> is_stop_requested = false;
 std::atomic<int> stop_delays = 0;
+thread_local int delays_on_this_thread = 0;
 
 [[noreturn]] void RestForGood() {
   while (true) pause();
@@ -19,6 +20,7 @@ std::atomic<int> stop_delays = 0;
 }  // namespace
 
 StopDelay::StopDelay() {
+  if (delays_on_this_thread++ > 0) return;
   ++stop_delays;
   if (!is_stop_requested) return;
   --stop_delays;
@@ -26,6 +28,7 @@ StopDelay::StopDelay() {
 }
 
 StopDelay::~StopDelay() {
+  if (--delays_on_this_thread > 0) return;
   --stop_delays;
   if (is_stop_requested) RestForGood();
 }

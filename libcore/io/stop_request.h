@@ -7,7 +7,8 @@ namespace tracekit {
 /// While one exists, a stop waits. Its owner must watch IsStopRequested(), and undo its work.
 class StopDelay {
  public:
-  /// After a request, neither returns: the thread rests until the process has ended.
+  /// After a request, those of the outermost do not return: the thread rests until the process has
+  /// ended.
   StopDelay();
   ~StopDelay();
 

@@ -36,10 +36,17 @@ constexpr std::string_view kFrozenHeader =
     R"(<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>)"
     R"(<selection pane="bottomLeft"/></sheetView></sheetViews>)";
 
+bool StartsWithNonXml(std::string_view text) {
+  const bool is_control = static_cast<unsigned char>(text.front()) < ' ' && text.front() != '\t' &&
+                          text.front() != '\n';
+  return is_control || text.starts_with("\uFFFE") || text.starts_with("\uFFFF");
+}
+
+/// Its last `_` may be the first of another escape.
 bool StartsAsExcelEscape(std::string_view text) {
   constexpr size_t kLast = std::string_view("_x0000").size();
-  return text.starts_with("_x") && text.size() > kLast && text[kLast] == '_' &&
-         text.find_first_not_of("0123456789abcdefABCDEF", 2) == kLast;
+  return text.starts_with("_x") && text.find_first_not_of("0123456789abcdefABCDEF", 2) == kLast &&
+         (text[kLast] == '_' || StartsWithNonXml(text.substr(kLast)));
 }
 
 /// What XML cannot hold is spelled `_x001B_`, so a text that looks like that is escaped too.
@@ -52,8 +59,7 @@ void AppendForExcel(std::string& out, std::string_view text) {
     } else if (rest.starts_with("\uFFFE") || rest.starts_with("\uFFFF")) {
       out += rest.starts_with("\uFFFE") ? "_xFFFE_" : "_xFFFF_";
       i += 2;
-    } else if ((static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n') ||
-               StartsAsExcelEscape(rest)) {
+    } else if (StartsWithNonXml(rest) || StartsAsExcelEscape(rest)) {
       fmt::format_to(std::back_inserter(out), "_x{:04X}_", static_cast<int>(c));
     } else {
       out += c;

@@ -1,6 +1,7 @@
 #include "store/query.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
 
 #include <algorithm>
@@ -139,8 +140,10 @@ class Statement {
     try {
       database_.Query(sql_.text);
     } catch (const Error&) {
-      Warn("quoted_text", fmt::format("{}, so it is taken as text (write text in single quotes)",
-                                      sqlite3_errmsg(database_.handle())));
+      const std::string_view cause = sqlite3_errmsg(database_.handle());
+      const std::string_view without_advice = cause.substr(0, cause.rfind(" - should this"));
+      Warn("quoted_text",
+           fmt::format("{}, so it is taken as text (write text in single quotes)", without_advice));
     }
     sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_DQS_DML, 1, nullptr);
   }

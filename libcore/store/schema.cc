@@ -144,6 +144,7 @@ std::span<const std::string_view> Migrations() { return kMigrations; }
 void Migrate(SqliteDatabase& database, std::span<const std::string_view> steps) {
   const auto version = [&database] { return database.Integer("PRAGMA user_version"); };
   if (version() >= std::ssize(steps)) return;
+  const StopDelay delay;  // An empty file gets a journal even before its first transaction.
   // A deleted run gives its space back. This can be chosen only before the first table.
   if (version() == 0) database.Execute("PRAGMA auto_vacuum = FULL");
 

@@ -26,4 +26,9 @@ std::optional<PartId> PartId::Of(std::string_view uid) {
 
 std::string PartId::uid() const { return fmt::format("{}:{}/{}", whole, shard.index, shard.count); }
 
+std::string WithPart(const std::string& name, std::string_view uid) {
+  const std::optional<PartId> id = PartId::Of(uid);
+  return id ? fmt::format("{}, part {}/{}", name, id->shard.index, id->shard.count) : name;
+}
+
 }  // namespace tracekit::store

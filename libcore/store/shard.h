@@ -29,4 +29,7 @@ struct PartId {
   std::string uid() const;
 };
 
+/// `job`, or `job, part 1/4`.
+std::string WithPart(const std::string& name, std::string_view uid);
+
 }  // namespace tracekit::store

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "io/sqlite_reader.h"
 #include "store/rows.h"
+#include "store/shard.h"
 
 namespace tracekit::store {
 namespace {
@@ -139,21 +140,29 @@ std::vector<RunRecord> Store::Select(std::string_view condition, Row parameters)
 
 std::vector<RunRecord> Store::Runs() { return Select("1", {}); }
 
-std::vector<RunRecord> Store::RunsWithUidPrefix(std::string_view prefix) {
-  return Select("uid >= ?1 AND uid < ?1 || char(127)", std::array{Cell(prefix)});
+std::vector<RunRecord> Store::PartsOf(const std::string& whole) {
+  return Select("uid > ?1 || ':' AND uid < ?1 || ';'", std::array{Cell(whole)});
+}
+
+std::vector<RunRecord> Store::Named(std::string_view name) {
+  std::vector<RunRecord> runs = Select("name = ?", std::array{Cell(name)});
+  if (runs.size() < 2) return runs;
+  std::erase_if(runs, [](const RunRecord& run) { return PartId::Of(run.uid).has_value(); });
+  if (runs.empty())
+    throw Error(
+        fmt::format("{}: has only parts of '{}' (merge them with the rest, or name one by its id)",
+                    path(), name));
+  return runs;
 }
 
 RunRecord Store::Find(std::string_view reference) {
-  const auto named = [this](std::string_view name) {
-    return Select("name = ?", std::array{Cell(name)});
-  };
-  if (std::vector<RunRecord> runs = named(reference); !runs.empty()) return runs.back();
+  if (std::vector<RunRecord> runs = Named(reference); !runs.empty()) return runs.back();
 
   const size_t tilde = reference.rfind('~');
   const int64_t back =
       tilde == std::string_view::npos ? -1 : ParseInteger(reference.substr(tilde + 1)).value_or(-1);
   const std::string_view name = back >= 0 ? reference.substr(0, tilde) : reference;
-  if (const std::vector<RunRecord> runs = named(name); back >= 0 && !runs.empty()) {
+  if (const std::vector<RunRecord> runs = Named(name); back >= 0 && !runs.empty()) {
     if (back < std::ssize(runs)) return *(runs.rbegin() + back);
     throw Error(fmt::format("{}: has only {} named '{}', so there is no '{}'", path(),
                             Counted(std::ssize(runs), "run"), name, reference));
@@ -184,7 +193,14 @@ int64_t Store::Add(const StagedRun& run) {
   const std::string uid = record.uid.empty() ? RandomToken() : record.uid;
   SqliteTransaction transaction(database_, Lock::kWrite);
   RequireKnownVersion(path(), database_.Integer("PRAGMA user_version"));
-  if (const std::optional<int64_t> id = IdOf(uid)) return *id;
+  for (const RunRecord& same : Select("uid = ?", std::array{Cell(uid)})) {
+    if (!PartId::Of(uid)) return same.id();
+    Erase(same);
+  }
+  if (const std::optional<PartId> part = PartId::Of(uid)) {
+    if (const std::optional<int64_t> whole = IdOf(part->whole)) return *whole;
+  }
+  for (const RunRecord& part : PartsOf(uid)) Erase(part);
 
   Placement placement{
       .first_source =
@@ -216,6 +232,15 @@ RunRecord Store::Rename(std::string_view reference, std::string_view name) {
   return run;
 }
 
+void Store::Erase(const RunRecord& run) {
+  database_.Execute(fmt::format("DELETE FROM run WHERE id = {}", run.id()));
+  for (const Part part : kParts) {
+    const IdRange range = RangeOf(part, run.placement);
+    database_.Execute(fmt::format("DELETE FROM {} WHERE id >= {} AND id < {}", TableOf(part),
+                                  range.begin, range.end));
+  }
+}
+
 std::vector<RunRecord> Store::Delete(std::span<const std::string> references) {
   SqliteTransaction transaction(database_, Lock::kWrite);
   std::vector<RunRecord> runs;
@@ -224,14 +249,7 @@ std::vector<RunRecord> Store::Delete(std::span<const std::string> references) {
     if (std::ranges::find(runs, run.id(), &RunRecord::id) == runs.end())
       runs.push_back(std::move(run));
   }
-  for (const RunRecord& run : runs) {
-    database_.Execute(fmt::format("DELETE FROM run WHERE id = {}", run.id()));
-    for (const Part part : kParts) {
-      const IdRange range = RangeOf(part, run.placement);
-      database_.Execute(fmt::format("DELETE FROM {} WHERE id >= {} AND id < {}", TableOf(part),
-                                    range.begin, range.end));
-    }
-  }
+  for (const RunRecord& run : runs) Erase(run);
   transaction.Commit();
   return runs;
 }
@@ -247,6 +265,6 @@ void Store::WhileLocked(const RunRecord& run, const std::function<void()>& read)
 
 DamagedRun::DamagedRun(const Store& store, const RunRecord& run, std::string_view cause)
     : Error(fmt::format("{}: run {} ({}) is damaged: {} (delete it, and add its files again)",
-                        store.path(), run.id(), run.name, cause)) {}
+                        store.path(), run.id(), WithPart(run.name, run.uid), cause)) {}
 
 }  // namespace tracekit::store

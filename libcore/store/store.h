@@ -52,15 +52,19 @@ class Store {
 
   /// Oldest first.
   std::vector<RunRecord> Runs();
-  std::vector<RunRecord> RunsWithUidPrefix(std::string_view prefix);
 
-  /// `NAME`, `NAME~1`, an id or a uid. Throws if there is no such run.
+  /// Of the run that will have this uid.
+  std::vector<RunRecord> PartsOf(const std::string& whole);
+
+  /// `NAME`, `NAME~1`, an id or a uid. Throws if there is no such run. A name means a part of a run
+  /// only if nothing else has it.
   RunRecord Find(std::string_view reference);
 
   /// The id of the run with this uid.
   std::optional<int64_t> IdOf(std::string_view uid);
 
-  /// Returns the run's id. A run whose uid is in the store already is not added again.
+  /// Returns the run's id. A run whose uid is in the store already is not added again, but a part
+  /// takes the place of its earlier try, and a whole run that of its parts.
   int64_t Add(const StagedRun& run);
 
   /// Both return the runs as they were. If any reference is wrong, nothing changes.
@@ -82,6 +86,8 @@ class Store {
 
   void PrepareForChanges();
   void ReadThroughUpgradedCopy();
+  void Erase(const RunRecord& run);
+  std::vector<RunRecord> Named(std::string_view name);
   std::vector<RunRecord> Select(std::string_view condition, Row parameters);
 
   std::shared_ptr<TemporaryPath> copy_;

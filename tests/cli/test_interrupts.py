@@ -87,3 +87,24 @@ def test_a_write_to_a_store_is_undone_with_its_journal():
         interrupt_when(process, Path("tracekit.db-journal").exists)
     assert files() == before
     assert query("SELECT name FROM runs") == [("pytorch",)]
+
+
+def test_a_new_store_leaves_no_journal():
+    for attempt in range(5):
+        journal = Path(f"{attempt}.db-journal")
+        with start("trace-store", "add", EXAMPLES / "pytorch", "--db", f"{attempt}.db") as process:
+            while not journal.exists() and process.poll() is None:
+                pass
+            process.send_signal(signal.SIGINT)
+        assert not journal.exists()
+
+
+def test_nsys_is_stopped_too(monkeypatch):
+    Path("p.nsys-rep").write_text("NVIDIA Tegra Profiler Report 2025@1@1@0\n")
+    Path("nsys").write_text("#!/bin/sh\necho $$ > pid.part; mv pid.part pid; exec sleep 60\n")
+    Path("nsys").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path.cwd()}:{os.environ['PATH']}")
+    with start("nvtx-parse", "p.nsys-rep") as process:
+        interrupt_when(process, Path("pid").exists)
+    assert not Path("/proc", Path("pid").read_text().strip()).exists()
+    assert not os.listdir(os.environ["TMPDIR"])

@@ -1,6 +1,7 @@
 """The report ranks, on simulated jobs whose straggler is planted."""
 
 import statistics
+from pathlib import Path
 
 import pytest
 
@@ -43,7 +44,9 @@ def test_a_host_that_is_late_before_the_first_kernel_is_the_cause():
 
 def test_a_delay_under_the_threshold_is_still_told():
     result = run(save_job("job", 3, slow={1: {"gemm": 1.02}}), "--report", "ranks")
-    assert "no straggler among 3 ranks; the last is rank1.json (rank 1), late by 40" in result.stderr
+    assert (
+        "no straggler among 3 ranks; the last is rank1.json (rank 1), late by 40" in result.stderr
+    )
 
 
 def test_the_figures_are_those_of_devices_and_steps_against_their_medians():
@@ -88,6 +91,30 @@ def test_a_rank_that_recorded_less_is_not_taken_for_the_straggler():
     assert pick(result["diagnostics"], "code", "file") == [("ranks_not_compared", "1.json")]
 
 
+def test_the_recordings_of_one_rank_are_judged_together():
+    save_job("job/first", 4)
+    save_job("job/second", 4, slow={2: {"gemm": 1.3}})
+    result = ranks("job")
+    assert pick([result["summary"]], "ranks", "straggler_rank", "delay_ns") == [(4, 2, 300_000)]
+    assert [row["status"] for row in result["tables"]["ranks"]] == [
+        "ok",
+        "ok",
+        "straggler",
+        "ok",
+    ] * 2
+    assert pick(result["tables"]["causes"], "name", "delta_ns") == [("gemm", 300_000)]
+
+
+def test_a_missing_rank_is_pointed_out():
+    save_job("job", 5)
+    assert ranks("job")["diagnostics"] == []
+    Path("job/rank2.json").unlink()
+    assert (
+        "no trace of 1 rank below 4, the first being rank 2"
+        in run("job", "--report", "ranks").stderr
+    )
+
+
 def test_a_file_with_several_devices_goes_by_the_one_that_waits_least():
     job = list(simulate(6, slow={3: {"gemm": 2}}))
     for number in range(3):
@@ -120,8 +147,8 @@ def test_without_collectives_it_goes_by_the_ranks_own_times(step_times):
 
 def test_one_file_has_no_straggler():
     result = run(EXAMPLES / "pytorch", "--report", "ranks")
-    assert result.column("status") == ["ok"]
-    assert "only one recording" in result.stderr
+    assert result.column("status") == ["not_compared"]
+    assert "only one rank" in result.stderr
 
 
 def test_a_table_of_events_and_any_number_of_threads_give_the_same():

@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from support import xspace
 from support.hlo import holding
 from support.jobs import save_job
 from support.samples import VARIANTS, assert_same_reports
-from support.tools import EXAMPLES, query, run, store, store_fails
+from support.tools import EXAMPLES, fails, query, run, store, store_fails
 
 RANKS = 7
 
@@ -93,7 +94,8 @@ def test_merging_is_associative_and_can_be_repeated():
 
 def test_a_task_can_run_twice_and_all_can_share_a_local_store():
     ids = [store("add", "job", "--shard", shard).text for shard in ("0/2", "0/2", "1/2")]
-    assert ids == ["1\n", "1\n", "2\n"]
+    assert ids == ["1\n", "2\n", "3\n"]
+    assert store("list").column("id") == ["2", "3"]
     store("merge", "tracekit.db")
     assert_as_one_add()
 
@@ -105,15 +107,45 @@ def test_parts_of_another_recording_or_count_are_never_joined():
     trace.write_text(trace.read_text().replace("gemm", "gemv"))  # The size stays.
     os.utime(trace, (0, 0))
     store("add", "job", "--shard", "1/2", "--db", "new.db")
-    assert store("merge", "old.db", "new.db", "third.db", status=2).stderr.count("lacks") == 3
+    said = store("merge", "old.db", "new.db", "third.db", status=2).stderr
+    assert said.count("saw other traces, or had another N") == 3
 
 
 def test_a_damaged_part_is_named_and_nothing_is_joined():
     parts = add_parts(2)
     with closing(sqlite3.connect(parts[1])) as database, database:
         database.execute("UPDATE event SET duration_ns = 1")
-    assert "1.db: run 1 (job) is damaged" in store("merge", *parts, status=2).stderr
+    assert "1.db: run 1 (job, part 1/2) is damaged" in store("merge", *parts, status=2).stderr
     assert checksums("tracekit.db") == []
+    shutil.copy(parts[1], "damaged.db")
+    store("add", "job", "--shard", "1/2", "--db", parts[1])
+    store("merge", "damaged.db", *parts)
+    assert_as_one_add()
+
+
+def test_parts_never_stand_in_for_their_run():
+    store("add", "job", "nightly")
+    store("merge", *add_parts(3, "nightly")[:2], "--partial")
+    assert run("@nightly").stdout == run("job").stdout
+    assert "has only 1 run named" in fails("@nightly~1")
+    assert store("history", "nightly").column("run_id") == ["1"]
+    assert "run 3 (nightly, part 1/3) still waits" in store("list").stderr
+    store("delete", "1")
+    assert "has only parts of 'nightly'" in fails("@nightly")
+
+
+def test_merges_at_the_same_time_join_the_run_once():
+    parts = add_parts(4)
+    for _ in range(3):
+        Path("tracekit.db").unlink(missing_ok=True)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda part: store("merge", part, "--partial"), parts))
+        assert_as_one_add()
+
+
+def test_other_tags_are_not_dropped_silently():
+    store("merge", *add_parts(2, "--tag", "try=1"))
+    assert 'keeps the tags {"try":"1"}' in store("merge", *add_parts(2, "--tag", "try=2")).stderr
 
 
 def test_more_parts_than_the_soft_limit_of_open_files():

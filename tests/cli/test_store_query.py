@@ -93,7 +93,8 @@ def test_parameters_and_quotes_do_not_mislead():
     sql = "SELECT max(events) > :limit FROM runs"
     assert query(sql, "--number", "limit=5") == [(1,)]
     assert "pass --number" in store("query", sql, "--param", "limit=5").stderr
-    assert "no such column: evnts" in store("query", 'SELECT "evnts" FROM runs').stderr
+    said = store("query", 'SELECT "evnts" FROM runs').stderr
+    assert "no such column: evnts" in said.replace('"', "")
     assert store("query", 'SELECT "events" FROM runs').stderr == ""
 
 

@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("TRACEKIT_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("TRACEKIT_BUILD", ROOT / "build")).resolve()
 EXAMPLES = ROOT / "examples"
 FIXTURES = ROOT / "tests" / "fixtures"
 IS_SANITIZED = bool(os.environ.get("TRACEKIT_SANITIZE"))

@@ -23,7 +23,7 @@ struct Arguments {
 std::vector<ReportKind> OwnKinds() {
   std::vector<ReportKind> kinds = ModuleReportKinds();
   std::ranges::move(ProfileReportKinds(), std::back_inserter(kinds));
-  for (const char* const name : {"events", "summary", "devices", "steps"})
+  for (const char* const name : {"events", "summary", "devices", "steps", "ranks"})
     kinds.push_back(ReportNamed(name));
   return kinds;
 }

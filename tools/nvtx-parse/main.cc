@@ -25,7 +25,7 @@ std::vector<ReportKind> OwnKinds() {
   kinds.push_back({.name = std::string(kBenchmark),
                    .description = "CV-CUDA's benchmark.json files and benchmark_mean.json",
                    .supports = ReportNamed("ranges").supports});
-  for (const char* const name : {"events", "summary", "operators", "devices"})
+  for (const char* const name : {"events", "summary", "operators", "devices", "ranks"})
     kinds.push_back(ReportNamed(name));
   return kinds;
 }

@@ -21,11 +21,31 @@ using store::PartId;
 using store::RunRecord;
 using store::Store;
 
+bool IsIntact(const StoredPart& part) {
+  try {
+    RequireIntact(*part.store, part.record);
+    return true;
+  } catch (const store::DamagedRun&) {
+    return false;
+  }
+}
+
 /// The parts of one run that have been found.
 struct Job {
   std::string uid;
+  std::string name;
   int64_t count = 0;
   std::map<int64_t, StoredPart> parts;
+
+  /// A second copy of a part counts only if the first is damaged.
+  void Offer(const StoredPart& part) {
+    const std::optional<PartId> id = PartId::Of(part.record.uid);
+    if (!id || id->shard.count != count) return;
+    const auto [entry, is_new] = parts.try_emplace(id->shard.index, part);
+    if (!is_new && !IsIntact(entry->second)) entry->second = part;
+  }
+
+  bool is_complete() const { return std::ssize(parts) == count; }
 
   /// As Slurm's --array takes them: `2,5-7`.
   std::string MissingParts() const {
@@ -33,9 +53,8 @@ struct Job {
     for (int64_t first = 0; first < count;) {
       const auto next = parts.lower_bound(first);
       const int64_t end = next != parts.end() ? next->first : count;
-      if (end > first)
-        ranges.push_back(end == first + 1 ? fmt::format("{}", first)
-                                          : fmt::format("{}-{}", first, end - 1));
+      if (end == first + 1) ranges.push_back(std::to_string(first));
+      if (end > first + 1) ranges.push_back(fmt::format("{}-{}", first, end - 1));
       first = end + 1;
     }
     return Join(ranges, ",");
@@ -62,21 +81,16 @@ class Merger {
   void Take(const std::shared_ptr<Store>& other) {
     for (const RunRecord& run : other->Runs()) {
       if (const std::optional<PartId> id = PartId::Of(run.uid)) {
-        JobOf(*id).parts.try_emplace(id->shard.index, StoredPart{other, run});
-        continue;
+        JobOf(*id, run.name).Offer({other, run});
+      } else {
+        UnlessDamaged([&] { additions_.Add(run.uid, [&] { return LoadWhole(*other, run); }); });
       }
-      UnlessDamaged([&] { additions_.Add(run.uid, [&] { return LoadWhole(*other, run); }); });
-      DropPartsOf(run.uid);
     }
     additions_.AddParsers(ParsersOf(*other), diagnostics_);
   }
 
   void Finish() {
-    for (Job& job : jobs_) {
-      for (const auto& [index, run] : OwnPartsOf(job.uid))
-        job.parts.insert_or_assign(index, StoredPart{store_, run});
-      UnlessDamaged([&] { Complete(job); });
-    }
+    for (Job& job : jobs_) UnlessDamaged([&] { Complete(job); });
     console_.StopProgress();
     additions_.Print(diagnostics_, console_);
     if (damaged_runs_ > 0) faults_.push_back("left out " + Counted(damaged_runs_, "damaged run"));
@@ -84,54 +98,70 @@ class Merger {
   }
 
  private:
-  Job& JobOf(const PartId& id) {
-    const auto found = std::ranges::find_if(jobs_, [&id](const Job& job) {
-      return job.uid == id.whole && job.count == id.shard.count;
-    });
-    return found != jobs_.end() ? *found : jobs_.emplace_back(Job{id.whole, id.shard.count});
+  Job& JobOf(const PartId& id, const std::string& name) {
+    const auto found = std::ranges::find(jobs_, id.whole, &Job::uid);
+    return found != jobs_.end() ? *found : jobs_.emplace_back(Job{id.whole, name, id.shard.count});
   }
 
-  std::map<int64_t, RunRecord> OwnPartsOf(const std::string& whole) const {
-    std::map<int64_t, RunRecord> parts;
-    for (const RunRecord& run : store_->RunsWithUidPrefix(whole + ":")) {
-      if (const std::optional<PartId> id = PartId::Of(run.uid)) parts.emplace(id->shard.index, run);
+  void OfferOwnParts(Job& job) {
+    for (const RunRecord& run : store_->PartsOf(job.uid)) job.Offer({store_, run});
+  }
+
+  void Complete(Job& job) {
+    try {
+      if (!store_->IdOf(job.uid) && !Gather(job)) {
+        ReportMissingParts(job);
+        return;
+      }
+      std::vector<StoredPart> parts;
+      for (const auto& [index, part] : job.parts) parts.push_back(part);
+      additions_.Add(job.uid, [&] { return JoinParts(parts, arguments_.run, diagnostics_); });
+    } catch (const Error&) {
+      // Another merge may have joined the parts, and so deleted them, while this one read them.
+      if (!store_->IdOf(job.uid)) throw;
     }
-    return parts;
+    WarnOfOtherTags(job, store_->Find(job.uid));
   }
 
-  /// Once the store has the whole run.
-  void DropPartsOf(const std::string& whole) {
-    std::vector<std::string> uids;
-    for (const auto& [index, run] : OwnPartsOf(whole)) uids.push_back(run.uid);
-    if (!uids.empty() && store_->IdOf(whole)) store_->Delete(uids);
-  }
-
-  void Complete(const Job& job) {
-    if (!job.MissingParts().empty() && !store_->IdOf(job.uid)) {
-      KeepForLater(job);
-      return;
+  /// Whether all parts are there. If not, the store keeps those that are.
+  bool Gather(Job& job) {
+    OfferOwnParts(job);
+    if (job.is_complete()) return true;
+    for (const auto& [index, part] : job.parts) {
+      if (part.store != store_ && part.store->path() != store_->path())
+        store_->Add(LoadWhole(*part.store, part.record));
     }
-    std::vector<StoredPart> parts;
-    for (const auto& [index, part] : job.parts) parts.push_back(part);
-    additions_.Add(job.uid, [&] { return JoinParts(parts, arguments_.run, diagnostics_); });
-    DropPartsOf(job.uid);
+    job.parts.clear();
+    OfferOwnParts(job);  // Another merge may have brought the rest meanwhile.
+    return job.is_complete() || store_->IdOf(job.uid);
   }
 
-  void KeepForLater(const Job& job) {
-    for (const auto& entry : job.parts) {
-      const StoredPart& part = entry.second;
-      if (part.store != store_) store_->Add(LoadWhole(*part.store, part.record));
-    }
+  void ReportMissingParts(const Job& job) {
     const std::string lack =
-        fmt::format("run '{}' lacks {} of its {} parts: {}", job.parts.begin()->second.record.name,
+        fmt::format("run '{}' lacks {} of its {} parts: {}", job.name,
                     job.count - std::ssize(job.parts), job.count, job.MissingParts());
     if (arguments_.allows_missing_parts) {
       diagnostics_.push_back({Severity::kNote, "missing_parts", store_->path(), lack});
       return;
     }
-    faults_.push_back(
-        fmt::format("{}: {} (it keeps the others: add those with --shard I/{}, and merge them)",
-                    store_->path(), lack, job.count));
+    const bool has_namesake = std::ranges::count(jobs_, job.name, &Job::name) > 1;
+    faults_.push_back(fmt::format(
+        "{}: {} ({})", store_->path(), lack,
+        has_namesake
+            ? "other parts of that name saw other traces, or had another N: add all parts again"
+            : fmt::format("it keeps the others: add those with --shard I/{}, and merge them",
+                          job.count)));
+  }
+
+  void WarnOfOtherTags(const Job& job, const RunRecord& whole) {
+    const auto differs = [&whole](const auto& entry) {
+      return entry.second.record.tags != whole.tags;
+    };
+    if (std::ranges::none_of(job.parts, differs)) return;
+    diagnostics_.push_back(
+        {Severity::kWarning, "tags_differ", store_->path(),
+         fmt::format("run {} ({}) keeps the tags {}, though some of its parts have others",
+                     whole.id(), whole.name, whole.tags)});
   }
 
   void UnlessDamaged(const std::function<void()>& add) {

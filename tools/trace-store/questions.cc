@@ -65,11 +65,18 @@ void List(const Arguments& arguments, Operands /*operands*/, cli::Console& conso
       visit(
           std::to_array<Cell>({run.id(), run.name, run.format, run.created, run.events, run.tags}));
   };
+  Diagnostics diagnostics;
+  for (const RunRecord& run : runs) {
+    if (!store::PartId::Of(run.uid)) continue;
+    diagnostics.push_back({Severity::kWarning, std::string(kPartWarning), store.path(),
+                           fmt::format("run {} ({}) still waits for a merge with the other parts",
+                                       run.id(), store::WithPart(run.name, run.uid))});
+  }
   DestinationBeside(store, arguments)
       .Deliver({.name = "runs",
                 .summary = {{"runs", Unit::kNumber, std::ssize(runs)}},
                 .tables = {table}},
-               {}, console);
+               diagnostics, console);
 }
 
 void Show(const Arguments& arguments, Operands operands, cli::Console& console) {
@@ -91,17 +98,18 @@ void Show(const Arguments& arguments, Operands operands, cli::Console& console) 
                                 {"size_bytes", Unit::kBytes}},
                     .name_column = "source",
                     .rows = RowsOf(std::move(rows))};
-  const Report report{.name = "run",
-                      .headline = fmt::format("run {} ({}), created {}, with the tags {}", run.id(),
-                                              run.name, run.created, run.tags),
-                      .summary = {{"id", Unit::kNumber, run.id()},
-                                  {"name", Unit::kText, run.name},
-                                  {"format", Unit::kText, run.format},
-                                  {"created", Unit::kText, run.created},
-                                  {"events", Unit::kNumber, run.events},
-                                  {"tags", Unit::kJson, run.tags},
-                                  {"input", Unit::kText, run.input}},
-                      .tables = {table}};
+  const Report report{
+      .name = "run",
+      .headline = fmt::format("run {} ({}), created {}, with the tags {}", run.id(),
+                              store::WithPart(run.name, run.uid), run.created, run.tags),
+      .summary = {{"id", Unit::kNumber, run.id()},
+                  {"name", Unit::kText, run.name},
+                  {"format", Unit::kText, run.format},
+                  {"created", Unit::kText, run.created},
+                  {"events", Unit::kNumber, run.events},
+                  {"tags", Unit::kJson, run.tags},
+                  {"input", Unit::kText, run.input}},
+      .tables = {table}};
   DestinationBeside(store, arguments).Deliver(report, diagnostics, console);
 }
 
@@ -142,7 +150,7 @@ void History(const Arguments& arguments, Operands operands, cli::Console& consol
   Store store = OpenStore(arguments.run.store, Store::Use::kRead);
   std::vector<diff::HistoryRun> runs;
   for (const RunRecord& run : store.Runs()) {
-    if (!matches(run.name)) continue;
+    if (!matches(run.name) || store::PartId::Of(run.uid)) continue;
     runs.push_back({run.id(), run.name, run.created, run.tags,
                     [&store, run] { return LoadSummaryRows(store, run); }});
   }

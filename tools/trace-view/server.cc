@@ -109,6 +109,8 @@ class Server {
                                {"Referrer-Policy", "same-origin"},
                                {"X-Content-Type-Options", "nosniff"}});
     http_.set_pre_routing_handler([this](const Request& request, Response& response) {
+      // The library would cut even a refusal to the range. Its request is not really const.
+      const_cast<Request&>(request).ranges.clear();
       const bool goes_on =
           Attempt(request, response, [&] { Admit(request); }) && request.method == "POST";
       if (!goes_on && response.status < 0)
@@ -128,6 +130,7 @@ class Server {
     int port = options_.port == 0 ? http_.bind_to_any_port(kAddress) : -1;
     const int last = std::min(options_.port + kPortsToTry - 1, kLastPort);
     for (int next = options_.port; port < 0 && next > 0 && next <= last; ++next) {
+      http_.stop();  // After a failure, newer versions try no other port without this.
       if (http_.bind_to_port(kAddress, next)) port = next;
     }
     if (port < 0)

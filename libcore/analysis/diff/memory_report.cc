@@ -135,7 +135,7 @@ Report MemoryReport(const std::vector<SpaceComparison>& spaces, double threshold
     const Check& check = checks[order[rank]];
     const std::vector<NameChange> changes = ChangesIn(space);
     AppendRows(space, changes, rows);
-    const bool is_in_use = space.peaks.base.bytes + space.peaks.next.bytes > 0;
+    const bool is_in_use = space.peaks.base.bytes > 0 || space.peaks.next.bytes > 0;
     const bool is_news = !is_of_modules || check.verdict != Verdict::kSame;
     if (rank > 0 && (!is_in_use || !is_news || rank >= kSpacesToExplain)) continue;
     if (rank > 0) details.push_back(check.message);

@@ -1,6 +1,7 @@
 #include "analysis/layers/plots_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

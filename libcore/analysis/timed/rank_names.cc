@@ -18,10 +18,6 @@ bool CanBeCause(const EventKind& kind) {
 
 }  // namespace
 
-bool IsHostCollective(const EventKind& kind) {
-  return kind.side == Side::kHost && kind.name.starts_with("gloo:");
-}
-
 RankNames::Times RankNames::TimesOf(const Timeline& timeline, const Selection& selection) {
   std::vector<int64_t> by_kind(timeline.kind_count());
   timeline.ForEachWithSelfTime([&](const Slice& slice, int64_t self_ns) {
@@ -43,21 +39,22 @@ RankNames::Times RankNames::TimesOf(const Timeline& timeline, const Selection& s
 void RankNames::Add(const Times& times) {
   for (const auto& [key, time_ns] : times)
     rows_.Append(
-        std::to_array<Cell>({ranks_, static_cast<int64_t>(key.first), key.second, time_ns}));
-  ++ranks_;
+        std::to_array<Cell>({recordings_, static_cast<int64_t>(key.first), key.second, time_ns}));
+  ++recordings_;
 }
 
-std::vector<NameExcess> RankNames::ExcessOfWorst(std::span<const Rank> ranks,
+std::vector<NameExcess> RankNames::ExcessOfWorst(const JoinedRanks& job,
                                                  const Standings& standings) const {
   if (!standings.worst()) return {};
   const auto others = static_cast<double>(standings.Count(Standings::Status::kOk));
   std::map<std::pair<Side, std::string>, NameExcess> by_name;
   rows_.ForEach([&](Row row) {
-    const auto position = static_cast<size_t>(std::get<int64_t>(row[0]));
-    const double time_ns = ranks[position].PerStep(std::get<int64_t>(row[3]));
+    const size_t position =
+        job.position_of_recording[static_cast<size_t>(std::get<int64_t>(row[0]))];
+    const double time_ns = job.ranks[position].PerStep(std::get<int64_t>(row[3]));
     NameExcess& excess =
         by_name[{static_cast<Side>(std::get<int64_t>(row[1])), std::string(TextIn(row[2]))}];
-    if (position == standings.worst()) excess.straggler_ns = time_ns;
+    if (position == standings.worst()) excess.straggler_ns += time_ns;
     if (standings.StatusOf(position) == Standings::Status::kOk)
       excess.others_ns += time_ns / others;
   });

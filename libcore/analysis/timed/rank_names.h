@@ -27,19 +27,15 @@ class RankNames {
 
   static Times TimesOf(const Timeline& timeline, const Selection& selection);
 
-  /// For the rank at the next position.
+  /// For the next recording.
   void Add(const Times& times);
 
   /// The names on which the worst straggler spends more time than the others, the largest first.
-  std::vector<NameExcess> ExcessOfWorst(std::span<const Rank> ranks,
-                                        const Standings& standings) const;
+  std::vector<NameExcess> ExcessOfWorst(const JoinedRanks& job, const Standings& standings) const;
 
  private:
-  RowBuffer rows_;  ///< A rank's position, a side, a name and a time.
-  int64_t ranks_ = 0;
+  RowBuffer rows_;  ///< A recording's position, a side, a name and a time.
+  int64_t recordings_ = 0;
 };
-
-/// PyTorch's collectives on the CPU.
-bool IsHostCollective(const EventKind& kind);
 
 }  // namespace tracekit

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "analysis/timed/rank_names.h"
 #include "analysis/timed/stragglers.h"
 #include "analysis/timed/timed_analysis.h"
-#include "base/checked.h"
 #include "base/symbol.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -57,52 +57,8 @@ Cell Rounded(double nanoseconds) {
   return std::abs(nanoseconds) < 0x1p63 ? Cell(int64_t{std::llround(nanoseconds)}) : Cell();
 }
 
-std::optional<DeviceTime> LatestOf(std::vector<DeviceTime> devices) {
-  const auto earliness = [](const DeviceTime& time) {
-    return std::tuple(time.comm_events == 0, time.comm_ns, -time.busy_ns());
-  };
-  if (devices.empty()) return std::nullopt;
-  return std::move(*std::ranges::min_element(devices, {}, earliness));
-}
-
-void MeasureHost(const Timeline& timeline, const Selection& selection, Rank& rank) {
-  std::vector<Slice> collectives;
-  int64_t first_ns = INT64_MAX;
-  int64_t last_ns = Slice::kAbsent;
-  timeline.ForEach([&](const Slice& slice) {
-    if (!slice.is_timed() || !selection.Has(slice)) return;
-    first_ns = std::min(first_ns, slice.start_ns);
-    last_ns = std::max(last_ns, slice.end_ns());
-    if (IsHostCollective(timeline.KindOf(slice))) collectives.push_back(slice);
-  });
-  std::ranges::sort(collectives, {}, &Slice::start_ns);
-  IntervalUnion comm;
-  for (const Slice& slice : collectives) comm.Add(slice);
-  rank.comm_ns = comm.length_ns;
-  rank.collectives = std::ssize(collectives);
-  if (!rank.device && first_ns <= last_ns) rank.extent_ns = CheckedAdd(last_ns, -first_ns);
-}
-
-Rank MeasureRank(const std::string& source, const Timeline& timeline, const Selection& selection) {
-  Rank rank{.source = source,
-            .number = timeline.rank(),
-            .device = LatestOf(DeviceTimesOf(timeline, selection))};
-  for (const Slice& step : timeline.steps()) {
-    if (!selection.Has(step)) continue;
-    ++rank.steps;
-    rank.steps_ns = CheckedAdd(rank.steps_ns, step.duration_ns);
-  }
-  if (rank.device) {
-    rank.extent_ns = rank.device->span_ns;
-    rank.comm_ns = rank.device->comm_ns;
-    rank.collectives = rank.device->comm_events;
-  }
-  if (rank.collectives == 0) MeasureHost(timeline, selection, rank);
-  if (rank.steps > 0) rank.extent_ns = rank.steps_ns;
-  return rank;
-}
-
-Table RanksTable(std::span<const Rank> ranks, const Standings& standings) {
+Table RanksTable(std::span<const Rank> recordings, const JoinedRanks& job,
+                 const Standings& standings) {
   Table table{.name = "ranks",
               .columns = {{"source"},
                           {"rank", Unit::kNumber},
@@ -123,19 +79,23 @@ Table RanksTable(std::span<const Rank> ranks, const Standings& standings) {
 
   const std::optional<double> median_step_ns = standings.MedianOf(StepsTimeOf);
   RowBuffer rows;
-  for (size_t position = 0; position < ranks.size(); ++position) {
-    const Rank& rank = ranks[position];
-    const Status status = standings.StatusOf(position);
+  for (size_t position = 0; position < recordings.size(); ++position) {
+    const Rank& rank = recordings[position];
+    const Status status = standings.StatusOf(job.position_of_recording[position]);
+    const bool is_compared = status != Status::kNotCompared;
     const double step_ns = rank.PerStep(rank.steps_ns);
     std::vector<Cell> cells = {
         rank.source, CellOrAbsent(rank.number), kStatusNames[static_cast<size_t>(status)],
         rank.steps > 0 ? Rounded(step_ns) : Cell(),
-        rank.steps > 0 && median_step_ns ? Rounded(step_ns - *median_step_ns) : Cell()};
+        is_compared && rank.steps > 0 && median_step_ns ? Rounded(step_ns - *median_step_ns)
+                                                        : Cell()};
     for (size_t i = 0; i < kRankTotals.size(); ++i) {
       const std::optional<int64_t> total = kRankTotals[i].figure(rank);
       const double usual = medians[i].value_or(0) / rank.PerStep(1);
       cells.push_back(CellOrAbsent(total));
-      cells.push_back(total && medians[i] ? Rounded(static_cast<double>(*total) - usual) : Cell());
+      cells.push_back(is_compared && total && medians[i]
+                          ? Rounded(static_cast<double>(*total) - usual)
+                          : Cell());
     }
     cells.insert(cells.end(),
                  {rank.device ? Cell(rank.device->device) : Cell(), rank.steps, rank.collectives});
@@ -188,7 +148,8 @@ std::string Lateness(const Rank& rank, const Standings& standings) {
 
 std::string WhyNoStraggler(std::span<const Rank> ranks, const Standings& standings) {
   if (ranks.size() < 2)
-    return "only one recording, so no straggler (give the directory of all ranks)";
+    return "only one rank, so no straggler (give the directory of all ranks; --report devices "
+           "compares one file's devices)";
   if (standings.evidence() == Standings::Evidence::kNone)
     return "the ranks cannot be compared: no two have like collectives, steps or device work";
   const std::optional<size_t> latest = standings.latest();
@@ -227,14 +188,29 @@ void WarnOfLeftOut(std::span<const Rank> ranks, const Standings& standings,
                    Diagnostics& diagnostics) {
   size_t first = 0;
   while (first < ranks.size() && standings.StatusOf(first) != Status::kNotCompared) ++first;
-  if (first == ranks.size()) return;
+  if (first == ranks.size() || standings.evidence() == Standings::Evidence::kNone) return;
   const int64_t more = standings.Count(Status::kNotCompared) - 1;
   diagnostics.push_back(
       {Severity::kWarning, "ranks_not_compared", ranks[first].source,
-       fmt::format(
-           "has another number of collectives than most ranks, so it is not compared{} (give each "
-           "stage of a pipeline its own directory)",
-           more > 0 ? fmt::format(", nor are {} more", more) : "")});
+       fmt::format("has another number of collectives a step than most ranks, so it is not "
+                   "compared{} (is it cut short, without steps, or another stage of a pipeline?)",
+                   more > 0 ? fmt::format(", nor are {} more", more) : "")});
+}
+
+/// A rank that hangs is the likeliest to have left no trace.
+void WarnOfGaps(std::span<const Rank> ranks, Diagnostics& diagnostics) {
+  std::set<int64_t> numbers;
+  for (const Rank& rank : ranks) {
+    if (rank.number >= 0) numbers.insert(*rank.number);
+  }
+  if (numbers.size() < 2 || *numbers.rbegin() < std::ssize(numbers)) return;
+  int64_t first = 0;
+  while (numbers.contains(first)) ++first;
+  diagnostics.push_back({Severity::kWarning, "missing_ranks", "",
+                         fmt::format("there is no trace of {} below {}, the first being rank {}; "
+                                     "the straggler may be among those",
+                                     Counted(*numbers.rbegin() - std::ssize(numbers) + 1, "rank"),
+                                     *numbers.rbegin(), first)});
 }
 
 class RanksAnalysis final : public TimedAnalysis {
@@ -243,28 +219,37 @@ class RanksAnalysis final : public TimedAnalysis {
                        const Selection& selection) override {
     return [this, rank = MeasureRank(source, timeline, selection),
             times = RankNames::TimesOf(timeline, selection)] {
-      ranks_.push_back(rank);
+      recordings_.push_back(rank);
       names_.Add(times);
     };
   }
 
   Report Finish(Diagnostics& diagnostics) override {
-    const Standings standings(ranks_);
-    WarnOfLeftOut(ranks_, standings, diagnostics);
-    const std::vector<NameExcess> names = names_.ExcessOfWorst(ranks_, standings);
+    const JoinedRanks job(recordings_);
+    const std::vector<Rank>& ranks = job.ranks;
+    const Standings standings(ranks);
+    if (ranks.size() < recordings_.size()) {
+      diagnostics.push_back(
+          {Severity::kNote, "added_up", "",
+           fmt::format("the {} recordings are of {}, and each rank's are judged together",
+                       recordings_.size(), Counted(std::ssize(ranks), "rank"))});
+    }
+    WarnOfGaps(ranks, diagnostics);
+    WarnOfLeftOut(ranks, standings, diagnostics);
+    const std::vector<NameExcess> names = names_.ExcessOfWorst(job, standings);
     const std::optional<size_t> position = standings.worst();
-    const Rank* const worst = position ? &ranks_[*position] : nullptr;
+    const Rank* const worst = position ? &ranks[*position] : nullptr;
 
     Report report{.name = "ranks",
-                  .headline = WhyNoStraggler(ranks_, standings),
-                  .tables = {RanksTable(ranks_, standings), CausesTable(names)}};
+                  .headline = WhyNoStraggler(ranks, standings),
+                  .tables = {RanksTable(recordings_, job, standings), CausesTable(names)}};
     const std::string_view cause =
         worst != nullptr ? Explain(*worst, standings, names, report) : "";
     if (standings.evidence() > Standings::Evidence::kWait)
       report.details.emplace_back(
           "no collectives were recorded, so this goes by the ranks' own times");
     report.summary = {
-        {"ranks", Unit::kNumber, std::ssize(ranks_)},
+        {"ranks", Unit::kNumber, std::ssize(ranks)},
         {"straggler", Unit::kText, worst != nullptr ? Cell(worst->source) : Cell()},
         {"straggler_rank", Unit::kNumber, worst != nullptr ? CellOrAbsent(worst->number) : Cell()},
         {"cause", Unit::kText, AbsentIfEmpty(cause)},
@@ -274,7 +259,7 @@ class RanksAnalysis final : public TimedAnalysis {
   }
 
  private:
-  std::vector<Rank> ranks_;
+  std::vector<Rank> recordings_;
   RankNames names_;
 };
 

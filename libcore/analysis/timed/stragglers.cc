@@ -24,14 +24,6 @@ std::optional<int64_t> CollectivesOf(const Rank& rank) { return rank.collectives
 
 }  // namespace
 
-std::optional<int64_t> StepsTimeOf(const Rank& rank) {
-  return rank.steps > 0 ? std::optional(rank.steps_ns) : std::nullopt;
-}
-
-std::optional<int64_t> CommTimeOf(const Rank& rank) {
-  return rank.device || rank.collectives > 0 ? std::optional(rank.comm_ns) : std::nullopt;
-}
-
 Standings::Standings(std::span<const Rank> ranks) : ranks_(ranks), statuses_(ranks.size()) {
   const bool has_collectives =
       std::ranges::count(ranks, 0, &Rank::collectives) + 1 < std::ssize(ranks);
@@ -39,11 +31,12 @@ Standings::Standings(std::span<const Rank> ranks) : ranks_(ranks), statuses_(ran
   step_ns_ = MedianOf(ExtentOf).value_or(0);
   if (has_collectives) {
     Judge(Evidence::kWait, CommTimeOf, -1);
-    return;
+  } else {
+    // Where the collectives were not recorded, they may still make all steps equally long.
+    Judge(Evidence::kStepTime, StepsTimeOf, 1);
+    if (!worst()) Judge(Evidence::kCompute, DeviceFigureOf<&DeviceTime::compute_ns>, 1);
   }
-  // Where the collectives were not recorded, they may still make all steps equally long.
-  Judge(Evidence::kStepTime, StepsTimeOf, 1);
-  if (!worst()) Judge(Evidence::kCompute, DeviceFigureOf<&DeviceTime::compute_ns>, 1);
+  if (evidence_ == Evidence::kNone) std::ranges::fill(statuses_, Status::kNotCompared);
 }
 
 int64_t Standings::Count(Status status) const { return std::ranges::count(statuses_, status); }

@@ -3,47 +3,11 @@
 
 #include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "analysis/timed/device_time.h"
+#include "analysis/timed/rank.h"
 
 namespace tracekit {
-
-/// One recording of a job.
-struct Rank {
-  std::string source;
-  std::optional<int64_t> number;
-  int64_t steps = 0;
-  int64_t steps_ns = 0;  ///< Of all of them.
-
-  /// Of several, the one that waits least.
-  std::optional<DeviceTime> device;
-
-  /// The time in collectives, and their number: on the device, else on the host.
-  int64_t comm_ns = 0;
-  int64_t collectives = 0;
-
-  /// The time that its figures cover.
-  int64_t extent_ns = 0;
-
-  /// A recording without steps counts as one.
-  double PerStep(int64_t total) const {
-    return static_cast<double>(total) / static_cast<double>(std::max<int64_t>(steps, 1));
-  }
-};
-
-/// A total that ranks can be compared by, if the rank has it.
-using RankFigure = std::optional<int64_t> (*)(const Rank&);
-
-std::optional<int64_t> StepsTimeOf(const Rank& rank);
-std::optional<int64_t> CommTimeOf(const Rank& rank);
-
-template <int64_t DeviceTime::* kMember>
-std::optional<int64_t> DeviceFigureOf(const Rank& rank) {
-  return rank.device ? std::optional((*rank.device).*kMember) : std::nullopt;
-}
 
 class Standings {
  public:

@@ -17,8 +17,8 @@ void ReadContent(JsonStream& stream, ReadContext& context, ArgumentList& argumen
       if (TokenOf(field.value()) == "null") continue;
       if (key == "operation") call.name = CheckedName(StringOf(field.value()));
       if (key != "arguments") continue;
-      for (const simdjson::ondemand::value element : field.value().get_array()) {
-        arguments.AddProcessed(ReadJsonValue(element));
+      for (auto element : field.value().get_array()) {
+        arguments.AddProcessed(ReadJsonValue(element.value()));
       }
     }
     call.arguments = arguments.cells();
