@@ -55,7 +55,7 @@ std::string ReadRepairedValue(JsonStream& stream, ReadContext& context, JsonRepa
 }
 
 std::string ReadRepairedElement(JsonStream& stream, ReadContext& context, JsonRepair repair) {
-  InputStream& input = stream.input();
+  const InputStream& input = stream.input();
   std::variant<std::string, Damage> json = stream.Peek() == '{'
                                                ? TryRepair(stream, context, repair)
                                                : input.DamageAt(input.offset(), kBeyondRepair);

@@ -137,8 +137,8 @@ void WorkbookFile::EndSheet(const std::string& name) {
       fmt::format(R"(<worksheet xmlns="{}"><dimension ref="{}"/>{}<cols>{}</cols><sheetData>)",
                   kMainSchema, range, kFrozenHeader, columns));
   text_.resize(std::min<uint64_t>(row_xml_.size(), Spool::kBufferBytes));
-  for (uint64_t offset = 0; const size_t count = row_xml_.ReadAt(offset, text_); offset += count)
-    part.Write({text_.data(), count});
+  for (uint64_t offset = 0; offset < row_xml_.size(); offset += text_.size())
+    part.Write({text_.data(), row_xml_.ReadAt(offset, text_)});
   part.Write(fmt::format(R"(</sheetData><autoFilter ref="{}"/></worksheet>)", range));
   part.Close();
 

@@ -4,7 +4,7 @@
     tests/bench/run.py                 # everything
     tests/bench/run.py calls --runs 9  # the benchmarks whose name has "calls"
 
-Inputs (19 GB) and peers go into build/bench. Figures are medians, with the file in the page cache.
+Inputs (18 GB) and peers go into build/bench. Figures are medians, with the file in the page cache.
 """
 
 import argparse
@@ -165,7 +165,7 @@ STRAGGLER = 77
 
 
 def job(ranks: int) -> Input:
-    options = {"slow": {STRAGGLER: {"gemm": 1.1}}, "steps": 20, "layers": 100, "noise": 0.02}
+    options = {"slow": {STRAGGLER: {"gemm": 1.1}}, "steps": 20, "layers": 50, "noise": 0.02}
     return Input(f"ranks-{ranks}", partial(jobs.save_job, ranks=ranks, **options))
 
 

@@ -58,7 +58,7 @@ def test_a_killed_task_is_reported_and_rerun(tmp_path, tmp_path_factory, monkeyp
         assert sorted(tasks.split()) == ["0", "1", "2", "2", "3"]
 
     assert not os.path.exists("tracekit.db.parts")
-    assert query("SELECT name, tags FROM runs") == [(NAME, '{"note":"a b"}')]
+    assert query("SELECT name, tags FROM runs") == [(NAME, {"note": "a b"})]
     store("add", tmp_path / "my job", NAME, "--db", "single.db")
     assert_same_reports([f"@{NAME}"], [f"@{NAME}", "--db", "single.db"])
     assert run(f"@{NAME}", "--report", "ranks", "--get", "straggler").text == "rank6.json\n"

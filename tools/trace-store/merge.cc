@@ -114,6 +114,7 @@ class Merger {
         return;
       }
       std::vector<StoredPart> parts;
+      parts.reserve(job.parts.size());
       for (const auto& [index, part] : job.parts) parts.push_back(part);
       additions_.Add(job.uid, [&] { return JoinParts(parts, arguments_.run, diagnostics_); });
     } catch (const Error&) {

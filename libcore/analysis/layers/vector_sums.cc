@@ -110,8 +110,7 @@ template <typename Value>
 template <typename Value>
 Sums SumLanesOnThisCpu(std::span<const Value> ref, std::span<const Value> test, double relative) {
 #ifdef __x86_64__
-  if (static_cast<bool>(__builtin_cpu_supports("avx2")))
-    return SumLanesWithAvx2(ref, test, relative);
+  if (__builtin_cpu_supports("avx2")) return SumLanesWithAvx2(ref, test, relative);
 #endif
   return SumLanes(ref, test, relative);
 }

@@ -201,7 +201,7 @@ void WarnOfLeftOut(std::span<const Rank> ranks, const Standings& standings,
 void WarnOfGaps(std::span<const Rank> ranks, Diagnostics& diagnostics) {
   std::set<int64_t> numbers;
   for (const Rank& rank : ranks) {
-    if (rank.number >= 0) numbers.insert(*rank.number);
+    if (rank.number && *rank.number >= 0) numbers.insert(*rank.number);
   }
   if (numbers.size() < 2 || *numbers.rbegin() < std::ssize(numbers)) return;
   int64_t first = 0;

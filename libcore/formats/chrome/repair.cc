@@ -221,11 +221,11 @@ class Repairer {
 RepairResult RepairValue(std::string_view text, std::string& out) {
   // In a valid event `pid` need not follow the name, so the template is trusted only in a bad one.
   const size_t size = out.size();
-  const RepairResult plain = Repairer(text, false).Run(out);
+  RepairResult plain = Repairer(text, false).Run(out);
   if (plain.status == Status::kValid) return plain;
 
   std::string guided_out;
-  const RepairResult guided = Repairer(text, true).Run(guided_out);
+  RepairResult guided = Repairer(text, true).Run(guided_out);
   if (guided.status != Status::kRepaired) return plain;
   out.replace(size, out.size() - size, guided_out);
   return guided;

@@ -33,6 +33,20 @@ void SetOrigin(profile::Profile& profile) {
     line->origin_ps = (line->timestamp_ns - profile.origin_ns) * 1000;
 }
 
+/// Takes the profile's own fields, and lists its planes as far as they are whole.
+void ListPlanes(std::string_view message, profile::Profile& profile,
+                std::vector<std::string_view>& planes) {
+  for (ProtoFields field(message); field.Next();) {
+    if (planes.size() > kMaxPlanes)
+      throw BadProtobuf(field.rest(), "the profile has more than the limit of " +
+                                          std::to_string(kMaxPlanes) + " planes");
+    if (field.number() == 1) planes.push_back(field.Bytes());
+    if (field.number() == 2) profile.errors.push_back(field.Bytes());
+    if (field.number() == 3) profile.warnings.push_back(field.Bytes());
+    if (field.number() == 4 && !field.Bytes().empty()) profile.hostname = field.Bytes();
+  }
+}
+
 }  // namespace
 
 void RequireContent(const MappedFile& file) {
@@ -51,22 +65,11 @@ profile::Profile ReadProfile(ReadContext& context, size_t jobs) {
   const auto file = std::make_shared<const MappedFile>(context.input());
   profile::Profile profile{.file = file->name(), .hostname = HostInName(file->name())};
   std::vector<std::string_view> planes;
-  const auto list_planes = [&] {
-    for (ProtoFields field(file->bytes()); field.Next();) {
-      if (planes.size() > kMaxPlanes)
-        throw BadProtobuf(field.rest(), "the profile has more than the limit of " +
-                                            std::to_string(kMaxPlanes) + " planes");
-      if (field.number() == 1) planes.push_back(field.Bytes());
-      if (field.number() == 2) profile.errors.push_back(field.Bytes());
-      if (field.number() == 3) profile.warnings.push_back(field.Bytes());
-      if (field.number() == 4 && !field.Bytes().empty()) profile.hostname = field.Bytes();
-    }
-  };
   // A plane's dictionaries follow its events, so nothing of a cut plane can be salvaged.
   context.ReadOrSalvage([&] {
     try {
       RequireContent(*file);
-      DecodeIn(*file, list_planes);
+      DecodeIn(*file, [&] { ListPlanes(file->bytes(), profile, planes); });
     } catch (const Damage& damage) {
       // Without a whole plane there is nothing to keep, so --salvage is not suggested.
       if (planes.empty() && !context.policy().salvage) throw Error(damage.what());
