@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.captures import Capture, tensor
-from support.tools import FIXTURES, fails, run
+from support.tools import FIXTURES, fails, rounds, run
 
 WHOLE = json.dumps(Capture().call("a", "1").call("b", '"]}').call("c", "3").finish()).encode()
 DATABASE = gzip.decompress((FIXTURES / "ttnn-0.81/db.sqlite.gz").read_bytes())
@@ -121,7 +121,7 @@ def test_random_damage_never_crashes():
     rng = random.Random(3)
     report = gzip.decompress((FIXTURES / "ttnn-0.81/graph_capture.json.gz").read_bytes())
     seeds = [report, *(run("-", "--format", f, stdin=report).stdout for f in ("ttnn-json", "csv"))]
-    for _ in range(150):
+    for _ in rounds(150):
         data = bytearray(rng.choice(seeds))
         for _ in range(rng.randint(1, 6)):
             at = rng.randrange(len(data))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import fails, pick, report, run, table
+from support.tools import fails, pick, report, rounds, run, table
 from support.traces import host, kernel, save, text_of
 
 
@@ -204,7 +204,7 @@ def test_a_cut_after_streaming_began_ends_the_table_with_an_error_record():
 def test_random_damage_never_crashes_or_gives_invalid_json():
     rng = random.Random(2)
     whole = text_of([host(f"op{i}", i, 1, dims=[[1, 2], {"k": "v"}]) for i in range(8)]).encode()
-    for _ in range(300):
+    for _ in rounds(300):
         data = bytearray(whole)
         for _ in range(rng.randint(1, 4)):
             at = rng.randrange(len(data))

@@ -9,7 +9,7 @@ import pytest
 
 from support.hlo import ALLOCATE, FREE, SHARE, Instruction, Module, array, holding, metadata_plane
 from support.protobuf import encode
-from support.tools import EXAMPLES, compare, hlo, hlo_fails, run, store, store_fails
+from support.tools import EXAMPLES, compare, hlo, hlo_fails, rounds, run, store, store_fails
 
 
 def labels(*words, **options):
@@ -143,7 +143,7 @@ def test_changed_bytes_never_crash(report):
     rng = random.Random(report)
     original = (EXAMPLES / "xla/step.hlo.pb").read_bytes()
     statuses = set()
-    for _ in range(60):
+    for _ in rounds(60):
         data = bytearray(original)
         for _ in range(rng.randint(1, 3)):
             data[rng.randrange(len(data))] = rng.randrange(256)

@@ -19,12 +19,9 @@ EVENT = json.dumps(host("op", 0, 1)).encode()
 OPEN_TRACE = b'{"traceEvents": [' + EVENT + b","
 LONG_NAME = "n" * (MIB + 1)
 
-# A sanitizer reserves terabytes of addresses.
-CAPPED = (
-    {}
-    if IS_SANITIZED
-    else {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))}
-)
+CAPPED = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))}
+
+pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer reserves terabytes of addresses")
 
 
 def inflating(head, filler, mebibytes):

@@ -8,7 +8,7 @@ import pytest
 
 from support.data_tables import records
 from support.hlo import Module, array, config
-from support.tools import hlo, hlo_fails, pick, run, table
+from support.tools import hlo, hlo_fails, pick, rounds, run, table
 from support.xspace import Plane, Tpu, multislice, save, tpu_training
 
 TOOLS = [
@@ -242,7 +242,7 @@ def test_changed_bytes_never_crash(tool):
     )
     original = Path(write("a.xplane.pb")).read_bytes()
     statuses = set()
-    for _ in range(30):
+    for _ in rounds(30):
         data = bytearray(original)
         data[rng.randrange(len(data))] = rng.randrange(256)
         Path("a.xplane.pb").write_bytes(data)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import EXAMPLES, fails, file_size_limit, query, run, store, store_fails
+from support.tools import EXAMPLES, fails, file_size_limit, query, rounds, run, store, store_fails
 from support.traces import host, save
 from support.viewer import write_viewer_database
 
@@ -48,7 +48,7 @@ def test_a_kill_at_any_moment_leaves_whole_runs():
     journal = Path("tracekit.db-journal")
     rng = random.Random(9)
     interrupted_writes = 0
-    for attempt in range(50):
+    for attempt in rounds(50):
         journal_was_left = journal.exists() and journal.stat().st_mtime_ns
         adding = subprocess.Popen(["trace-store", "add", "long.json"], stdout=subprocess.PIPE)
         if attempt % 2:  # Reading takes most of the time, so half the kills wait for the write.
@@ -250,7 +250,7 @@ def test_flipped_bytes_and_cuts_never_crash_a_reader():
 
     rng = random.Random(3)
     used = [offset for offset, byte in enumerate(whole) if byte]
-    for _ in range(40):
+    for _ in rounds(40):
         damaged = bytearray(whole)
         damaged[rng.choice(used)] = rng.randrange(256)
         Path("tracekit.db").write_bytes(damaged)

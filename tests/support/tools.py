@@ -26,6 +26,11 @@ TIMEOUT_S = 120
 csv.field_size_limit(2**30)
 
 
+def rounds(count):
+    """For a random test. A sanitized tool is slow, and the fuzzers search there."""
+    return range(count // 5 if IS_SANITIZED else count)
+
+
 @dataclass
 class Result:
     stdout: bytes
