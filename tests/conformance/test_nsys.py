@@ -91,7 +91,7 @@ def number_of(value):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(NVTX.glob("reports/20*/*")), ids=lambda path: f"{path.parent.name}/{path.name}"
+    "path", sorted(NVTX.glob("reports/20*/*")), ids=lambda path: "/".join(str(path).split("/")[-2:])
 )
 def test_a_report_gives_its_export_s_answer(path):
     name = next(name for name in [*EXPORTS, "projection_corners"] if path.name.startswith(name))
