@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TRACEKIT_BUILD", ROOT / "build")).resolve()
 EXAMPLES = ROOT / "examples"
 FIXTURES = ROOT / "tests" / "fixtures"
-IS_SANITIZED = bool(os.environ.get("TRACEKIT_SANITIZE"))
+IS_SANITIZED = os.environ.get("TRACEKIT_SANITIZE", "") not in ("", "OFF")
 TIMEOUT_S = 120
 
 csv.field_size_limit(2**30)
