@@ -14,6 +14,10 @@ using PartVisitor = std::function<void(Part, Row)>;
 
 constexpr std::string_view kAltered = "its rows are not those that were stored";
 
+bool IsAltered(const RunRecord& run, int64_t checksum) {
+  return run.checksum && run.checksum != checksum;
+}
+
 void ForEachRowOf(Store& store, const RunRecord& run, const PartVisitor& visit) {
   for (const Part part : kParts)
     SelectRows(store.database(), part, run.placement, [&](Row row) { visit(part, row); });
@@ -53,7 +57,7 @@ void CheckRuns(Store& store, std::vector<std::string>& faults) {
       checksum.Add(part, row);
       ++owned_rows[part];
     });
-    if (run.checksum && run.checksum != checksum.value())
+    if (IsAltered(run, checksum.value()))
       faults.emplace_back(DamagedRun(store, run, kAltered).what());
   }
   for (const Part part : kParts) {
@@ -81,7 +85,7 @@ void RequireIntact(Store& store, const RunRecord& run) {
   Checksum checksum;
   store.WhileLocked(
       run, [&] { ForEachRowOf(store, run, [&](Part part, Row row) { checksum.Add(part, row); }); });
-  if (run.checksum && run.checksum != checksum.value()) throw DamagedRun(store, run, kAltered);
+  if (IsAltered(run, checksum.value())) throw DamagedRun(store, run, kAltered);
 }
 
 StagedRun LoadWhole(Store& store, const RunRecord& run) {
@@ -89,8 +93,7 @@ StagedRun LoadWhole(Store& store, const RunRecord& run) {
   store.WhileLocked(run, [&] {
     ForEachRowOf(store, run, [&](Part part, Row row) { staged.rows.AddWhole(part, row); });
   });
-  if (run.checksum && run.checksum != staged.rows.checksum())
-    throw DamagedRun(store, run, kAltered);
+  if (IsAltered(run, staged.rows.checksum())) throw DamagedRun(store, run, kAltered);
   return staged;
 }
 

@@ -129,8 +129,7 @@ class Merger {
     OfferOwnParts(job);
     if (job.is_complete()) return true;
     for (const auto& [index, part] : job.parts) {
-      if (part.store != store_ && part.store->path() != store_->path())
-        store_->Add(LoadWhole(*part.store, part.record));
+      if (part.store->path() != store_->path()) store_->Add(LoadWhole(*part.store, part.record));
     }
     job.parts.clear();
     OfferOwnParts(job);  // Another merge may have brought the rest meanwhile.

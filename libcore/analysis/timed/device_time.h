@@ -1,8 +1,11 @@
 /// How a device's time splits into compute, exposed communication, exposed copies and idle.
 ///
 /// With U for the length of a union of intervals, as TraceLens defines it:
-///   busy = U(all)   exposed comm = U(compute, comm) - U(compute)   overlap = U(comm) - exposed
-///   comm exposed copy = busy - U(compute, comm)
+///
+///     busy = U(all)
+///     exposed comm = U(compute, comm) - U(compute)
+///     exposed copy = busy - U(compute, comm)
+///     overlap = U(comm) - exposed comm
 #pragma once
 
 #include <string>

@@ -122,8 +122,8 @@ Table CausesTable(const std::vector<NameExcess>& names) {
           .rows = RowsOf(std::move(rows))};
 }
 
-/// The cause of which the rank has the most above the median, and that much. Without a device, or
-/// where the device shows too little of the delay, it is the host.
+/// The cause of which the rank has the most above the median, and that much. Null without a device,
+/// or where the device shows too little of the delay.
 std::pair<const Cause*, double> CauseOf(const Rank& rank, const Standings& standings) {
   constexpr double kLeastShareOfDelay = 0.25;
   std::pair<const Cause*, double> largest(nullptr, kLeastShareOfDelay * standings.delay_ns());

@@ -36,6 +36,19 @@ const profileSteps: Picture = (report, steps) => (
   </>
 );
 
+const deviceTime =
+  (title: string, noun: string, label: string): Picture =>
+  (_, first) => (
+    <Breakdown
+      title={title}
+      frame={first}
+      noun={noun}
+      labelOf={(row) => textIn(row[label])}
+      parts={["compute_ns", "exposed_comm_ns", "exposed_copy_ns", "idle_ns"]}
+      isStacked
+    />
+  );
+
 const PICTURES: Record<string, Picture> = {
   summary: top("self_ns", "side"),
   operators: top("device_ns"),
@@ -61,26 +74,12 @@ const PICTURES: Record<string, Picture> = {
       parts={["duration_ns", "device_ns"]}
     />
   ),
-  ranks: (_, ranks) => (
-    <Breakdown
-      title="Where each rank's time goes; a straggler communicates least"
-      frame={ranks}
-      noun="Rank"
-      labelOf={(row) => textIn(row.source)}
-      parts={["compute_ns", "exposed_comm_ns", "exposed_copy_ns", "idle_ns"]}
-      isStacked
-    />
+  ranks: deviceTime(
+    "Where each rank's time goes; a straggler communicates least",
+    "Rank",
+    "source",
   ),
-  devices: (_, devices) => (
-    <Breakdown
-      title="Where each device's time goes"
-      frame={devices}
-      noun="Device"
-      labelOf={(row) => textIn(row.device)}
-      parts={["compute_ns", "exposed_comm_ns", "exposed_copy_ns", "idle_ns"]}
-      isStacked
-    />
-  ),
+  devices: deviceTime("Where each device's time goes", "Device", "device"),
 };
 
 export function Pictures({
