@@ -163,6 +163,13 @@ void WriteOpenReport(const OpenReport& open,
   });
 }
 
+void WriteNewRun(const std::string& id, const Diagnostics& diagnostics, JsonWriter& json) {
+  json.Object([&] {
+    json.Key("run").String(id);
+    WriteDiagnostics(diagnostics, json.Key("diagnostics"));
+  });
+}
+
 void WriteOptionTexts(const OptionTexts& options, JsonWriter& json) {
   json.Object([&] {
     for (const auto& [name, text] : options) json.Key(name).String(text);

@@ -28,6 +28,7 @@ void WriteOpenReport(const OpenReport& open,
                      const std::function<void(const FramePointer&)>& write_table, JsonWriter& json);
 
 void WriteDiagnostics(const Diagnostics& diagnostics, JsonWriter& json);
+void WriteNewRun(const std::string& id, const Diagnostics& diagnostics, JsonWriter& json);
 void WriteOptionTexts(const OptionTexts& options, JsonWriter& json);
 void WriteWorkspace(const Workspace& workspace, std::span<const RunEntry> runs, JsonWriter& json);
 /// All that the page needs to let the user set an option.

@@ -105,7 +105,8 @@ void WriteRunAsZip(const std::string& path, Workspace& workspace, const std::str
 }
 
 PageContents ContentsAskedFor(const Fields& subject) {
-  if (subject.Has("ref")) return {.dumps = {{subject.Text("ref"), subject.Text("test")}}};
+  if (subject.Has("ref"))
+    return {.dumps = {{subject.Text("ref"), subject.Text("test"), OptionsIn(subject)}}};
   const Choice choice{subject.TextIfAny(subject.Has("base") ? "mode" : "report").value_or(""),
                       OptionsIn(subject)};
   if (subject.Has("base"))

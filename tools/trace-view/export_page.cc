@@ -14,21 +14,9 @@ namespace tracekit::view {
 namespace {
 
 constexpr size_t kMostRowsInPage = 10'000;
-constexpr size_t kMostPlottedLayers = 32;
 
 /// Of a timeline. They are shared out among its lanes.
 constexpr size_t kLanePixels = 240'000;
-
-/// The culprit, then the layers with the lowest SQNR.
-std::vector<uint32_t> LayersToPlot(const OpenReport& network) {
-  const Frame& layers = *network.tables.front();
-  std::vector<uint32_t> rows = Sorted(layers, layers.ColumnNamed("sqnr_db"), false).rows;
-  const ColumnData& names = *layers.columns[layers.ColumnNamed("name")];
-  const Cell culprit = network.computed.report.ValueOf("culprit");
-  std::ranges::stable_partition(rows, [&](uint32_t row) { return names[row] == culprit; });
-  rows.resize(std::min(rows.size(), kMostPlottedLayers));
-  return rows;
-}
 
 class AnswerList {
  public:
@@ -76,18 +64,8 @@ class AnswerList {
     }
   }
 
-  void AddLayers(const std::string& ref, const std::string& test) {
-    const auto subject = [&](std::optional<uint32_t> layer) {
-      return JsonText([&](JsonWriter& json) {
-        json.Object([&] {
-          json.Key("ref").String(ref);
-          json.Key("test").String(test);
-          if (layer) json.Key("layer").Integer(*layer);
-        });
-      });
-    };
-    const ReportPointer network = AddReport(subject(std::nullopt), true);
-    for (const uint32_t layer : LayersToPlot(*network)) AddReport(subject(layer), false);
+  void AddDumps(const ExportedDumps& dumps) {
+    AddLayers(dumps, std::bind_front(&AnswerList::AddReport, this), diagnostics_);
   }
 
  private:
@@ -163,7 +141,7 @@ void WriteData(Workspace& workspace, const PageContents& contents, Diagnostics& 
       for (const std::string& id : contents.runs) answers.AddRun(id, contents.report);
       if (!contents.compared.empty())
         answers.AddComparison(contents.compared.front(), contents.compared.back(), contents.mode);
-      if (contents.dumps) answers.AddLayers(contents.dumps->first, contents.dumps->second);
+      if (contents.dumps) answers.AddDumps(*contents.dumps);
     });
     json.Key("workers").Object([&] {
       json.Key("sandbox").String(SandboxScript());

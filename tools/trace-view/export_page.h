@@ -5,14 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "export_layers.h"
 #include "workspace.h"
 
 namespace tracekit::view {
 
 struct PageContents {
-  std::vector<std::string> runs;                             ///< Their ids.
-  std::vector<std::string> compared;                         ///< None, or two ids.
-  std::optional<std::pair<std::string, std::string>> dumps;  ///< Within the folders.
+  std::vector<std::string> runs;       ///< Their ids.
+  std::vector<std::string> compared;   ///< None, or two ids.
+  std::optional<ExportedDumps> dumps;  ///< Within the folders.
 
   /// These come first, and only they get options.
   Choice report;

@@ -175,7 +175,7 @@ void ChooseMode(const Arguments& arguments, Workspace& workspace) {
 void Export(Workspace& workspace, const std::string& path, cli::Console& console) {
   PageContents contents{
       .runs = workspace.named, .compared = workspace.compared, .mode = workspace.mode};
-  if (!workspace.folders.empty()) contents.dumps = {"", ""};
+  if (!workspace.folders.empty()) contents.dumps = ExportedDumps();
   if (contents.runs.empty() && contents.compared.empty() && !contents.dumps)
     throw Error("--export needs an INPUT, --diff or layer dumps (a stored run is @NAME)");
   if (path.empty()) throw Error("the output's name is empty (is a shell variable unset?)");

@@ -24,13 +24,15 @@ struct Computed {
   std::string module;
 };
 
+using Take = std::function<void(Computed)>;
+
 /// What to show.
 struct Subject {
   /// Equal for subjects that give the same. Empty if it may never be taken from the cache.
   std::string key;
 
   /// Calls its second argument once, which may read the tables' rows.
-  std::function<void(Diagnostics&, const std::function<void(Computed)>&)> compute;
+  std::function<void(Diagnostics&, const Take&)> compute;
 };
 
 struct OpenReport {

@@ -3,37 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
-#include "analysis/layers/plots_report.h"
 #include "answers.h"
 #include "base/json_text.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "layer_subject.h"
 #include "model/option_values.h"
 #include "operations.h"
 #include "reports/all.h"
-#include "reports/layers_diff.h"
 #include "reports/task.h"
-#include "store/query.h"
+#include "sql_subject.h"
 
 namespace tracekit::view {
 namespace {
-
-using Take = std::function<void(Computed)>;
-
-constexpr std::chrono::seconds kSqlTimeLimit(30);
-
-/// Options go by their names on the command line, and are checked by the same code. A request may
-/// not name a file.
-void SetOptions(const OptionTexts& texts, std::vector<Option> offered) {
-  std::erase_if(offered, [](const Option& option) { return option.takes_path(); });
-  std::vector<std::string> names;
-  names.reserve(offered.size());
-  for (const Option& option : offered) names.push_back(option.name);
-  for (const auto& [name, text] : texts)
-    offered[ParseChoice("options", "option", name, names)].set(text);
-}
 
 GivenOptions CheckedOptions(const Catalog& catalog, const OptionTexts& texts) {
   GivenOptions given;
@@ -92,38 +75,6 @@ Subject OfComparison(Workspace& workspace, const Fields& subject) {
       }};
 }
 
-Subject OfLayers(Workspace& workspace, const Fields& subject) {
-  LayerSettings settings{.dumps =
-                             workspace.folders.Choose(subject.Text("ref"), subject.Text("test"))};
-  SetOptions(OptionsIn(subject), LayerOptions(settings));
-  settings.compare.measure.jobs = workspace.runs.options().jobs;
-  // Otherwise the default gate, which is for float32, would fail every layer of a quantised model.
-  settings.compare.gates.fails_on_culprit = true;
-
-  const std::optional<int64_t> position = subject.CountIfAny("layer");
-  const DumpChoice& choice = settings.dumps;
-  return {StampOf(choice.ref) + StampOf(choice.test) + StampOf(choice.layer_info.value_or("")),
-          [&workspace, settings, position](Diagnostics& diagnostics, const Take& take) {
-            const tensor::Dumps dumps = workspace.folders.Open(settings.dumps, diagnostics);
-            tensor::CompareOptions options = settings.compare;
-            if (position) {
-              take({PlotsReport(dumps, {static_cast<size_t>(*position), options.measure.range,
-                                        options.measure.jobs})});
-              return;
-            }
-            options.tables = {TableNamesOf(dumps, options)};
-            take({LayersReport(dumps, options, diagnostics)});
-          }};
-}
-
-Subject OfSql(Workspace& workspace, const Fields& subject) {
-  const store::Sql sql{.text = subject.Text("sql"), .time_limit = kSqlTimeLimit};
-  return {"", [&workspace, sql](Diagnostics& diagnostics, const Take& take) {
-            store::Store store = workspace.runs.ReadStore();
-            take({{.name = "query", .tables = {Query(store, sql, diagnostics)}}});
-          }};
-}
-
 Subject OfOperations(Workspace& workspace, const Fields& subject) {
   const std::vector<RunEntry> entries = subject.Has("run")
                                             ? std::vector{workspace.runs.Find(subject.Text("run"))}
@@ -163,6 +114,15 @@ Subject WithOnlyStamps(Workspace& workspace, const Fields& subject, TrackRows tr
 }
 
 }  // namespace
+
+void SetOptions(const OptionTexts& texts, std::vector<Option> offered) {
+  std::erase_if(offered, [](const Option& option) { return option.takes_path(); });
+  std::vector<std::string> names;
+  names.reserve(offered.size());
+  for (const Option& option : offered) names.push_back(option.name);
+  for (const auto& [name, text] : texts)
+    offered[ParseChoice("options", "option", name, names)].set(text);
+}
 
 OptionTexts OptionsIn(const Fields& subject) {
   OptionTexts options;

@@ -18,6 +18,10 @@ Subject SubjectOf(Workspace& workspace, const Fields& fields,
 
 OptionTexts OptionsIn(const Fields& subject);
 
+/// Options go by their names on the command line, and are checked by the same code. A request may
+/// not name a file.
+void SetOptions(const OptionTexts& texts, std::vector<Option> offered);
+
 /// The modes of trace-diff that compare runs. Dumps of layers have a page of their own.
 const Catalog& RunComparisons();
 

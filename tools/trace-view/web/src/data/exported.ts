@@ -1,7 +1,8 @@
 // Stands in for the server in a page that `--export` has written.
 
 import { LocalFrames } from "./local_frames";
-import type { Frame, Options, Report, Routes, Row, Subject, Timeline, Workspace } from "./types";
+import type { Frame, Options, Report, Routes, Row, Subject, Workspace } from "./types";
+import type { Timeline } from "./timeline_types";
 
 type WholeFrame = Frame & { rows: Row[]; timeline?: Timeline };
 

@@ -1,5 +1,8 @@
 // The requests and answers of docs/viewer-routes.md.
 
+import type { LayerRoutes, LayerSubject } from "./layer_types";
+import type { TimelineRoutes } from "./timeline_types";
+
 export type Cell = string | number | null;
 
 export type Unit =
@@ -69,7 +72,7 @@ export type Options = Record<string, string>;
 export type Subject = { options?: Options } & (
   | { run: string; report: string; without_args?: boolean }
   | { base: string; new: string; mode: string }
-  | { ref: string; test: string; layer?: number }
+  | LayerSubject
   | { sql: string }
   | { operation: string; run?: string }
   | { operations: true; run?: string }
@@ -129,17 +132,6 @@ export interface TreeNode {
   items: TreeNode[];
 }
 
-export interface Timeline {
-  span_ns: number;
-  untimed: number;
-  too_deep: number;
-  tracks: { process: string; thread: string; lanes: number }[];
-  first_lane: number;
-  /** Five numbers a slice: start, duration, name, the count of its events, and the first one's row. */
-  lanes: number[][];
-  names: string[];
-}
-
 export type Step =
   | { step: "contains"; column: string; text: string }
   | { step: "limit"; column: string; relation: string; number: string }
@@ -176,7 +168,7 @@ interface Page {
 type Nothing = Record<string, never>;
 
 /** Each is its request and its answer. */
-export interface Routes {
+export interface Routes extends LayerRoutes, TimelineRoutes {
   workspace: [Nothing, Workspace];
   reports: [{ run: string }, Kind[]];
   modes: [{ base: string; new: string }, Kind[]];
@@ -184,22 +176,10 @@ export interface Routes {
   "keep-run": [{ run: string }, NewRun];
   "rename-run": [{ run: string; name: string }, Nothing];
   "delete-run": [{ run: string }, Nothing];
-  folder: [{ side: "ref" | "test"; path: string }, { folders: string[]; files: string[] }];
   open: [{ subject: Subject; accepts_part?: boolean }, Report];
   rows: [Page, Row[]];
   values: [Page & { columns: string[] }, { size: number; columns: Cell[][] }];
   derive: [{ frame: number } & Step, Frame];
-  timeline: [
-    {
-      frame: number;
-      from_ns: number;
-      to_ns?: number;
-      pixels: number;
-      first_lane: number;
-      lanes: number;
-    },
-    Timeline,
-  ];
   trees: [{ texts: string[] }, (TreeNode | null)[]];
   file: [FileRequest, { download: number; extension: string; diagnostics: Diagnostic[] }];
   sheets: [Tables & { title: string; spreadsheet?: string }, { export: number }];

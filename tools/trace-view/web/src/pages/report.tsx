@@ -10,6 +10,7 @@ import { Tabs } from "../parts/controls";
 import { GOOGLE_SHEETS, type Offer } from "../parts/export_menu";
 import { Diagnostics, Empty, Failure, When } from "../parts/messages";
 import { Pictures } from "../plots/pictures";
+import { EventTimeline } from "../plots/timeline";
 import { type Loaded, useAction, useLoad } from "../state/load";
 import { go, usePlace } from "../state/location";
 import { Table } from "../table/table";
@@ -187,6 +188,7 @@ export function ReportView({
         <div class="folds">
           <Figures report={report} />
         </div>
+        {report.name === "events" && table?.size !== 0 && <EventTimeline subject={subject} />}
         <Pictures subject={subject} report={report} shown={table} />
         {table && (
           <Table

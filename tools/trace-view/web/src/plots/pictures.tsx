@@ -9,10 +9,9 @@ import { Graph } from "./graph";
 import { MemoryPlots } from "./memory";
 import { OpProfile } from "./op_profile";
 import { Roofline } from "./roofline";
-import { EventTimeline } from "./timeline";
 
 /** `first` is the report's first table, and `shown` the one that the user has chosen. */
-type Picture = (report: Report, first: Frame, shown: Frame) => ComponentChildren;
+type Picture = (report: Report, first: Frame, shown: Frame, subject: Subject) => ComponentChildren;
 
 const top =
   (value: string, sections?: string): Picture =>
@@ -96,8 +95,7 @@ export function Pictures({
   return (
     <div class="pictures">
       {report.graph && <Graph dot={report.graph} />}
-      {report.name === "events" && hasRows && <EventTimeline subject={subject} />}
-      {first && hasRows && PICTURES[report.name]?.(report, first, shown ?? first)}
+      {first && hasRows && PICTURES[report.name]?.(report, first, shown ?? first, subject)}
     </div>
   );
 }

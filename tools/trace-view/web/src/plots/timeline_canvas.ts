@@ -1,7 +1,7 @@
 // Draws a timeline's slices, and finds the one under the pointer.
 
 import { duration, readable } from "../data/format";
-import type { Timeline } from "../data/types";
+import type { Timeline } from "../data/timeline_types";
 import type { Theme } from "../state/screen";
 
 export const LANE_HEIGHT = 18;

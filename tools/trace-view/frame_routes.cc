@@ -1,0 +1,130 @@
+// The routes that open a report, and read or filter its tables.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "answers.h"
+#include "base/text.h"
+#include "call.h"
+#include "steps.h"
+#include "subjects.h"
+
+namespace tracekit::view {
+namespace {
+
+void OpenAsked(const Call& call) {
+  ReportCache& cache = call.workspace.cache;
+  const ReportPointer open = cache.Open(SubjectOf(call.workspace, call.request.Object("subject")),
+                                        call.request.Flag("accepts_part"));
+  const auto write_table = [&](const FramePointer& frame) {
+    call.json.Key("frame").Integer(cache.NumberOf(frame, open));
+    WriteFrameMembers(*frame, call.json);
+  };
+  WriteOpenReport(*open, write_table, call.json);
+}
+
+std::span<const uint32_t> PageOf(std::span<const uint32_t> all, const Fields& request) {
+  constexpr size_t kMostPerAnswer = 100'000;
+  all = all.subspan(std::min(request.Count("offset", 0), all.size()));
+  return all.first(std::min({request.Count("count", kMostPerAnswer), kMostPerAnswer, all.size()}));
+}
+
+std::vector<size_t> ColumnsIn(const Fields& fields, const Frame& frame) {
+  std::vector<size_t> columns;
+  for (const std::string& name : fields.Texts("columns"))
+    columns.push_back(frame.ColumnNamed(name));
+  return columns;
+}
+
+void ListRows(const Call& call) {
+  const FramePointer frame = call.AskedFrame();
+  WriteRows(*frame, PageOf(frame->rows, call.request), call.json);
+}
+
+void ListValues(const Call& call) {
+  constexpr size_t kMostBytes = size_t{2} << 20;  // It keeps the page's memory small.
+  const FramePointer frame = call.AskedFrame();
+  const std::vector<size_t> columns = ColumnsIn(call.request, *frame);
+  const auto distinct = call.workspace.cache.DistinctRowsOf(call.FrameNumber(), columns);
+  std::span<const uint32_t> rows = PageOf(*distinct, call.request);
+  size_t count = 0;
+  for (size_t bytes = 0; count < rows.size() && bytes < kMostBytes; ++count) {
+    for (const size_t column : columns)
+      bytes += sizeof(Cell) + TextIn((*frame->columns[column])[rows[count]]).size();
+  }
+  rows = rows.first(count);
+  call.json.Object([&] {
+    call.json.Key("size").Integer(std::ssize(*distinct));
+    call.json.Key("columns").ArrayOf(columns, [&](size_t column) {
+      call.json.ArrayOf(
+          rows, [&](uint32_t row) { WriteCell((*frame->columns[column])[row], call.json); });
+    });
+  });
+}
+
+Cell CellOf(const JsonValue& value) {
+  if (value.kind == JsonValue::Kind::kNull) return {};
+  if (value.kind != JsonValue::Kind::kNumber) return value.text;
+  if (const std::optional<int64_t> integer = ParseInteger(value.text)) return *integer;
+  return CellOrAbsent(ParseNumber(value.text));
+}
+
+/// The number comes as text, since a time in nanoseconds may not fit a double.
+Frame WithinLimit(const Frame& frame, size_t column, const Fields& step) {
+  constexpr long double kFar = std::numeric_limits<long double>::infinity();
+  const std::string relation = step.Text("relation");
+  const std::optional<int64_t> integer = ParseInteger(step.Text("number"));
+  const std::optional<double> real = ParseNumber(step.Text("number"));
+  if (!real) throw Error(fmt::format("'{}' is not a number", step.Text("number")));
+  const long double limit = integer ? static_cast<long double>(*integer) : *real;
+  if (relation == "<") return Between(frame, column, -kFar, std::nextafter(limit, -kFar));
+  if (relation == "<=") return Between(frame, column, -kFar, limit);
+  if (relation == "=") return Between(frame, column, limit, limit);
+  if (relation == ">=") return Between(frame, column, limit, kFar);
+  if (relation == ">") return Between(frame, column, std::nextafter(limit, kFar), kFar);
+  throw Error(fmt::format("there is no relation '{}'", relation));
+}
+
+Frame AfterStep(const Frame& frame, const Fields& step) {
+  const std::string kind = step.Text("step");
+  if (kind == "keep") return Marked(frame, ColumnsIn(step, frame), step.Text("marks"));
+  if (kind == "unique") return Unique(frame, ColumnsIn(step, frame));
+  if (kind == "thin") return Thinned(frame, step.Count("rows", 0));
+  const size_t column = frame.ColumnNamed(step.Text("column"));
+  if (kind == "contains") return Containing(frame, column, step.Text("text"));
+  if (kind == "limit") return WithinLimit(frame, column, step);
+  if (kind == "sort") return Sorted(frame, column, step.Flag("descending"));
+  if (kind != "add") throw Error(fmt::format("there is no step '{}'", kind));
+  std::vector<Cell> values;
+  std::ranges::transform(step.Array("values"), std::back_inserter(values), CellOf);
+  return WithColumn(frame, step.Text("name"), column, values);
+}
+
+void Derive(const Call& call) {
+  Frame frame = AfterStep(*call.AskedFrame(), call.request);
+  call.json.Object([&] {
+    WriteFrameMembers(frame, call.json);
+    call.json.Key("frame").Integer(
+        call.workspace.cache.Derive(call.FrameNumber(), std::move(frame)));
+  });
+}
+
+void ParseArguments(const Call& call) {
+  call.json.ArrayOf(call.request.Texts("texts"),
+                    [&call](const std::string& text) { WriteArgumentTree(text, call.json); });
+}
+
+}  // namespace
+
+std::vector<Route> FrameRoutes() {
+  return {{"open", OpenAsked},
+          {"rows", ListRows},
+          {"values", ListValues},
+          {"derive", Derive},
+          {"trees", ParseArguments}};
+}
+
+}  // namespace tracekit::view

@@ -1,0 +1,7 @@
+// The requests and answers of the page Layers.
+
+export type LayerSubject = { ref: string; test: string; layer?: number };
+
+export interface LayerRoutes {
+  folder: [{ side: "ref" | "test"; path: string }, { folders: string[]; files: string[] }];
+}
