@@ -122,7 +122,7 @@ class TerminalTable {
     for (size_t i = 0; i < table_.columns.size(); ++i) {
       const Column& column = table_.columns[i];
       const std::string text = ReadableText(CellAt(row, i), column.unit);
-      if (text.empty()) continue;
+      if (text.empty() || column.is_minor) continue;
       if (!column.is_paragraph) {
         heading += (i == 0 ? " " : "  ") +
                    Ellipsize(text, std::max(width, 2 * kWidthOfFigures) - kWidthOfFigures);

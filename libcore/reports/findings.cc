@@ -106,7 +106,7 @@ class FindingsReporter final : public TimedReporter {
       rows.Append(std::to_array<Cell>(
           {NameOf(finding.cause), finding.name, CellOrAbsent(finding.lost_ns),
            finding.lost_ns ? Cell(100 * evidence.ShareOf(*finding.lost_ns)) : Cell(),
-           finding.evidence, finding.advice, command}));
+           finding.evidence, finding.advice, command, CellOrAbsent(finding.row)}));
       report.fails_gate |= std::ranges::count(failing_causes_, NameOf(finding.cause)) > 0;
     }
     report.tables = {{.name = "findings",
@@ -116,7 +116,8 @@ class FindingsReporter final : public TimedReporter {
                                   {"percent", Unit::kPercent},
                                   {.name = "evidence", .is_paragraph = true},
                                   {.name = "advice", .is_paragraph = true},
-                                  {.name = "command", .unit = Unit::kPath, .is_paragraph = true}},
+                                  {.name = "command", .unit = Unit::kPath, .is_paragraph = true},
+                                  {.name = "row", .unit = Unit::kNumber, .is_minor = true}},
                       .name_column = "name",
                       .rows = RowsOf(std::move(rows))}};
 

@@ -1,43 +1,37 @@
 """The self-contained page, and that names stay text in it and in the served one."""
 
-from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from support import hlo
-from support.browser import button, column, drawn, enter, settle, tab
-from support.tools import EXAMPLES, run, store
+from support.browser import button, column, drawn, enter, tab
+from support.pages import open_export
+from support.tools import EXAMPLES, store
 from support.traces import kernel, save
 
 MARKUP = "</script><!--<img src=x onerror=alert(1)>$&"
-
-
-def open_export(page, *arguments):
-    result = run(*arguments, "--export", "page.html", tool="trace-view")
-    page.goto("about:blank")
-    page.goto(Path("page.html").resolve().as_uri())
-    settle(page)
-    return result
 
 
 def test_a_run_with_its_tables_and_pictures(page):
     events = [kernel(f"k{i % 3}", i, 1 + i % 3 / 4) for i in range(12_000)]
     result = open_export(page, save(events), EXAMPLES / "xla")
     assert "10000 of the 12000 rows" in result.stderr
+    tab(page, "Time").click()
     button(page, "name").click()
     expect(column(page, "total_ns")).to_have_text(["4.00 ms", "5.00 ms", "6.00 ms"])
     enter(page, "Filter name", "value.endsWith('2')")
     expect(column(page, "name")).to_have_text(["k2"])
-    tab(page, "events").click()
+    tab(page, "Timeline").click()
     drawn(page, "Timeline")
     expect(page.get_by_label("Time in sight")).to_have_text("12.0 ms")
     expect(page.get_by_label("Row count")).to_contain_text("2,000 more are not in this export")
 
     page.get_by_role("link", name="xla").click()
     drawn(page, "Heap over time")
-    tab(page, "graph_viewer").click()
+    tab(page, "Program").click()
+    tab(page, "Graph").click()
     expect(page.locator(".drawing .node").first).to_be_attached()
 
 
@@ -74,11 +68,11 @@ def test_names_stay_text(page, show, is_exported):
 
     drawn(page, "Signal to noise").hover(position={"x": 120, "y": 60})
     assert_is_text(page.locator(".tip"))
-    page.goto(f"{address}#run=1")
+    page.goto(f"{address}#run=1&report=summary")
     assert_is_text(page.get_by_role("heading", level=1))
     assert_is_text(page.locator(".bars"))
-    tab(page, "events").click()
+    tab(page, "Timeline").click()
     column(page, "name").click()
-    assert_is_text(page.get_by_label("Row detail"))
+    assert_is_text(page.get_by_label("Selected event"))
     page.goto(f"{address}#run=input-1&report=graph_viewer")
     assert_is_text(page.locator(".drawing"))

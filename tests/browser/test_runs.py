@@ -126,7 +126,7 @@ def test_an_input_can_be_kept_and_exported(page, show):
     assert archive.read("calls.csv") == run(EXAMPLES / "ttnn").stdout
     assert len(csv_rows(archive.read("operations/ttnn__to_device.csv"))) == 3
 
-    tab(page, "memory").click()
+    tab(page, "Memory").click()
     expect(page.get_by_text("peak L1").first).to_be_visible()
     _, data = export(page, "Export", "This report as JSON")
     assert json.loads(data) == run("@ttnn", "--report", "memory", "--format", "json").json()
@@ -153,7 +153,8 @@ def test_sql(page, show):
 
 def test_a_stopped_server_is_explained(page, show):
     show(TRAIN)
+    expect(page.locator("[data-checking=false]")).to_be_attached()
     page.route("**/api/*", lambda route: route.abort())
-    tab(page, "steps").click()
+    tab(page, "Overview").click()
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
     page.faults.clear()

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "formats/ttnn/argument_tree.h"
+#include "reports/all.h"
 
 namespace tracekit::view {
 namespace {
@@ -81,6 +82,17 @@ std::vector<std::string> SpellingsOf(const std::vector<Option>& options) {
       spellings.push_back("--" + option.name + " " + choice);
   }
   return spellings;
+}
+
+void WriteLabelsOfControls(JsonWriter& json) {
+  GivenOptions never_set;
+  OptionTexts labels;
+  for (const Catalog* const catalog : {&Reports(), &Comparisons()}) {
+    for (const Option& option : catalog->Options(never_set)) {
+      if (!option.takes_path()) labels.emplace(option.name, option.label);
+    }
+  }
+  for (const auto& [name, label] : labels) json.Key(name).String(label);
 }
 
 }  // namespace
@@ -185,6 +197,7 @@ void WriteWorkspace(const Workspace& workspace, std::span<const RunEntry> runs, 
     json.Key("mode").String(workspace.mode.name);
     WriteOptionTexts(workspace.mode.options, json.Key("options"));
     json.Key("most_upload_bytes").Integer(workspace.most_upload_bytes);
+    json.Key("labels").Object([&] { WriteLabelsOfControls(json); });
     if (workspace.folders.empty()) return;
     json.Key("dumps").Object([&] {
       json.Key("ref").String(workspace.folders.RootOf(DumpSide::kRef));

@@ -7,6 +7,8 @@
 #include "answers.h"
 #include "assets.h"
 #include "base/text.h"
+#include "export_events.h"
+#include "reports/all.h"
 #include "steps.h"
 #include "subjects.h"
 
@@ -15,8 +17,12 @@ namespace {
 
 constexpr size_t kMostRowsInPage = 10'000;
 
-/// Of a timeline. They are shared out among its lanes.
-constexpr size_t kLanePixels = 240'000;
+/// Those of the options that the report takes.
+OptionTexts OptionsFor(const ReportKind& kind, OptionTexts options) {
+  std::erase_if(options,
+                [&kind](const auto& option) { return !kind.Takes({option.first, option.second}); });
+  return options;
+}
 
 class AnswerList {
  public:
@@ -34,12 +40,17 @@ class AnswerList {
     });
     std::ranges::stable_partition(
         kinds, [&choice](const ReportKind* kind) { return kind->name == choice.name; });
+    // The page opens on the findings, or on the first report that it is given.
+    std::vector<const ReportKind*> added;
+    for (const ReportKind* const kind : kinds) {
+      const std::string subject = RunSubject(id, kind->name, OptionsFor(*kind, choice.options));
+      const bool is_main = kind == kinds.front();
+      if (!is_main && kind->name != "findings" && !HasContent(subject)) continue;
+      AddReport(subject, is_main);
+      added.push_back(kind);
+    }
     Add("reports", JsonObjectText([&id](JsonWriter& json) { json.Key("run").String(id); }),
-        [&] { WriteReportKinds(kinds, json_); });
-    for (const ReportKind* const kind : kinds)
-      AddReport(
-          RunSubject(id, kind->name, kind->name == choice.name ? choice.options : OptionTexts()),
-          kind == kinds.front());
+        [&] { WriteReportKinds(added, json_); });
   }
 
   void AddComparison(const std::string& base, const std::string& next, const Choice& choice) {
@@ -62,6 +73,9 @@ class AnswerList {
       });
       AddReport(subject, is_main);
     }
+    // For the flame graph of the comparison.
+    const OptionTexts options = OptionsFor(Reports().Named("tree"), choice.options);
+    for (const std::string& run : {base, next}) AddReport(RunSubject(run, "tree", options), false);
   }
 
   void AddDumps(const ExportedDumps& dumps) {
@@ -79,6 +93,14 @@ class AnswerList {
     });
   }
 
+  bool HasContent(const std::string& subject) {
+    try {
+      return view::HasContent(*OpenSubject(workspace_, subject));
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   /// Null if it fails and is not the main one.
   ReportPointer AddReport(const std::string& subject, bool is_main) {
     ReportPointer open;
@@ -93,31 +115,35 @@ class AnswerList {
     has_graph_ = has_graph_ || !open->graph.empty();
     Add("open", subject, [&] {
       WriteOpenReport(
-          *open, [&](const FramePointer& frame) { WriteTable(open->computed.report.name, frame); },
+          *open,
+          [&](const FramePointer& frame) {
+            WriteTable(subject, open->computed.report.name, frame);
+          },
           json_);
     });
     return open;
   }
 
-  void WriteTable(const std::string& report, const FramePointer& whole) {
+  void WriteTable(const std::string& subject, const std::string& report,
+                  const FramePointer& whole) {
     const std::string& name = whole->layout.name;
     Frame part = name == "timeline" ? Thinned(*whole, kMostRowsInPage) : *whole;
+    const bool has_timeline = report == "events";
+    if (has_timeline) part.rows = LongestEvents(*whole, kMostRowsInPage);
     if (name != "density") part.rows.resize(std::min(part.rows.size(), kMostRowsInPage));
     if (part.rows.size() < whole->rows.size()) {
       diagnostics_.push_back(
           {Severity::kWarning, "rows_left_out", "",
-           fmt::format("the page has {} of the {} rows of the table '{}' of '{}'", part.rows.size(),
-                       whole->rows.size(), name, report)});
+           fmt::format("the page has {} of the {} rows of the table '{}' of '{}'{}",
+                       part.rows.size(), whole->rows.size(), name, report,
+                       has_timeline ? ", the longest" : "")});
     }
     WriteFrameMembers(part, json_);
     json_.Key("left_out").Integer(std::ssize(whole->rows) - std::ssize(part.rows));
     WriteRows(part, part.rows, json_.Key("rows"));
-    if (!HoldsEvents(whole->layout)) return;
-    const Lanes lanes(whole);
-    const size_t pixels = std::max<size_t>(kLanePixels / std::max<size_t>(lanes.size(), 1), 300);
-    const bool fits_whole = whole->rows.size() <= kMostRowsInPage;
-    lanes.Write({.pixels = fits_whole ? INT64_MAX : static_cast<int64_t>(pixels)},
-                json_.Key("timeline"));
+    if (!has_timeline) return;
+    WriteWholeTimeline(*TimelineOf(workspace_, Fields(ParseRequest(subject))), part.rows,
+                       /*is_exact=*/part.rows.size() == whole->rows.size(), json_);
   }
 
   Workspace& workspace_;

@@ -15,7 +15,7 @@ struct PageContents {
   std::vector<std::string> compared;   ///< None, or two ids.
   std::optional<ExportedDumps> dumps;  ///< Within the folders.
 
-  /// These come first, and only they get options.
+  /// These come first. A run's other reports get those of the options that they take.
   Choice report;
   Choice mode;
 };

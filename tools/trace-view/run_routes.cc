@@ -27,6 +27,12 @@ void ListReports(const Call& call) {
   WriteReportKinds(ReportsOf(call.workspace.runs.Open(call.AskedRun(), repeated_later)), call.json);
 }
 
+void CheckContent(const Call& call) {
+  const Subject subject =
+      SubjectOf(call.workspace, call.request.Object("subject"), TrackRows::kWithout);
+  call.json.Bool(call.workspace.contents.HasContent(subject));
+}
+
 void ListModes(const Call& call) {
   Diagnostics repeated_later;
   WriteReportKinds(ModesOf(OpenSides(call.workspace, call.AskedRun("base"), call.AskedRun("new"),
@@ -71,9 +77,9 @@ void DeleteRun(const Call& call) {
 }  // namespace
 
 std::vector<Route> RunRoutes() {
-  return {{"workspace", ListRuns},      {"reports", ListReports}, {"modes", ListModes},
-          {"control", DescribeControl}, {"keep-run", KeepRun},    {"rename-run", RenameRun},
-          {"delete-run", DeleteRun}};
+  return {{"workspace", ListRuns},   {"reports", ListReports},     {"has-content", CheckContent},
+          {"modes", ListModes},      {"control", DescribeControl}, {"keep-run", KeepRun},
+          {"rename-run", RenameRun}, {"delete-run", DeleteRun}};
 }
 
 }  // namespace tracekit::view

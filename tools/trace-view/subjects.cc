@@ -12,6 +12,7 @@
 #include "model/option_values.h"
 #include "operations.h"
 #include "reports/all.h"
+#include "reports/shared_options.h"
 #include "reports/task.h"
 #include "sql_subject.h"
 
@@ -142,6 +143,25 @@ Subject SubjectOf(Workspace& workspace, const Fields& fields, TrackRows track_ro
   Subject subject = WithOnlyStamps(workspace, fields, track_rows);
   if (!subject.key.empty()) subject.key += Canonical(fields.value());
   return subject;
+}
+
+TimelineCache::Pointer TimelineOf(Workspace& workspace, const Fields& subject) {
+  const RunEntry entry = workspace.runs.Find(subject.Text("run"));
+  OptionTexts texts = OptionsIn(subject);
+  texts.erase("full-arguments");
+  EventChoice choice;
+  std::vector<Option> options = OptionsOfSelection(choice.selection);
+  options.push_back(SideFilterOption(choice.side));
+  SetOptions(texts, options);
+
+  const auto open = [&workspace, entry, choice] {
+    Diagnostics shown_with_the_table;
+    Run run = workspace.runs.Open(entry, shown_with_the_table);
+    std::erase_if(run.sources,
+                  [](const Source& source) { return !source.format->Gives(Content::kEvents); });
+    return std::make_shared<OpenTimeline>(run, choice);
+  };
+  return workspace.timelines.Find(entry.Stamp() + RunSubject(entry.id, "events", texts), open);
 }
 
 ReportPointer OpenSubject(Workspace& workspace, std::string_view json) {

@@ -25,6 +25,9 @@ void SetOptions(const OptionTexts& texts, std::vector<Option> offered);
 /// The modes of trace-diff that compare runs. Dumps of layers have a page of their own.
 const Catalog& RunComparisons();
 
+/// For a subject of the report `events`.
+TimelineCache::Pointer TimelineOf(Workspace& workspace, const Fields& subject);
+
 /// Opens one that is given as JSON.
 ReportPointer OpenSubject(Workspace& workspace, std::string_view json);
 

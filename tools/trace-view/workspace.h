@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "contents.h"
 #include "dump_folders.h"
+#include "open_timeline.h"
 #include "report_cache.h"
 #include "runs.h"
 
@@ -27,6 +29,8 @@ struct Workspace {
   Runs runs;
   DumpFolders folders;
   ReportCache cache;
+  TimelineCache timelines;
+  ContentCheck contents;
 
   int64_t most_upload_bytes = 0;
 

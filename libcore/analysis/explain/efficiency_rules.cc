@@ -202,8 +202,10 @@ std::vector<Finding> FindInefficiencies(const Evidence& evidence, const TimeBudg
   std::vector<Finding> findings;
   for (size_t i = 0; i < gains.size(); ++i) {
     gains[i].saving_ns *= copies * computing_ns / std::max({kernels_ns, computing_ns, 1.0});
-    if (gains[i].rows > 0 && gains[i].saving_ns >= std::max(kLeastSaving * computing_ns, 1.0))
+    if (gains[i].rows > 0 && gains[i].saving_ns >= std::max(kLeastSaving * computing_ns, 1.0)) {
       findings.push_back(FindingOf(kRemedies[i], gains[i], facts));
+      findings.back().row = 1 + (gains[i].largest - evidence.shapes.rows.data());
+    }
   }
   return findings;
 }

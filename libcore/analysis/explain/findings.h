@@ -16,7 +16,8 @@ struct Finding {
   std::optional<int64_t> lost_ns;
   std::string evidence;
   std::string advice;
-  std::string options;  ///< Those of trace-explain that show more.
+  std::string options;         ///< Those of trace-explain that show more.
+  std::optional<int64_t> row;  ///< The row that it is about in the table that those show, from 1.
 };
 
 /// The span, divided so that no moment counts twice. What the causes leave is compute.

@@ -1,10 +1,11 @@
 // Stands in for the server in a page that `--export` has written.
 
+import { ExportedTimeline } from "./exported_timeline";
 import { LocalFrames } from "./local_frames";
 import type { Frame, Options, Report, Routes, Row, Subject, Workspace } from "./types";
-import type { Timeline } from "./timeline_types";
+import type { Linked, Timeline } from "./timeline_types";
 
-type WholeFrame = Frame & { rows: Row[]; timeline?: Timeline };
+type WholeFrame = Frame & { rows: Row[]; timeline?: Timeline; linked?: Linked[] };
 
 interface Data {
   workspace: Workspace;
@@ -21,7 +22,7 @@ function keyOf(route: string, request: object): string {
 
 class Exported {
   private readonly frames = new LocalFrames();
-  private readonly timelines = new Map<number, Timeline>();
+  private readonly timelines = new Map<string, ExportedTimeline>();
   private readonly saved = new Map<string, { error?: string }>();
   private readonly workerUrls = new Map<string, string>();
 
@@ -33,7 +34,13 @@ class Exported {
     rows: ({ frame, offset, count }) => this.frames.rows(frame).slice(offset, offset + count),
     values: (request) => this.frames.values(request),
     derive: (request) => this.frames.derive(request.frame, request),
-    timeline: ({ frame }) => this.timelines.get(frame) ?? this.missing(),
+    timeline: (request) => this.timelineOf(request.subject).draw(request),
+    event: ({ subject, event }) => this.timelineOf(subject).describe(event),
+    "find-event": (request) => this.timelineOf(request.subject).find(request),
+    "find-row": ({ frame, position }) => {
+      const offset = this.frames.rows(frame).findIndex(([own]) => own === position);
+      return offset < 0 ? {} : { offset };
+    },
     trees: ({ texts }) => texts.map(() => null),
     parsers: () => [],
   };
@@ -41,7 +48,7 @@ class Exported {
   constructor(private readonly data: Data) {
     for (const { route, request, answer } of data.answers) {
       this.saved.set(keyOf(route, request), answer);
-      if (route === "open" && !answer.error) this.adopt(answer as Report);
+      if (route === "open" && !answer.error) this.adopt(request, answer as Report);
     }
   }
 
@@ -71,12 +78,16 @@ class Exported {
     return url;
   }
 
-  private adopt(report: Report): void {
-    report.tables = (report.tables as WholeFrame[]).map(({ rows, timeline, ...layout }) => {
-      const frame = this.frames.add(layout, rows);
-      if (timeline) this.timelines.set(frame.frame, timeline);
-      return frame;
+  private adopt(subject: object, report: Report): void {
+    report.tables = (report.tables as WholeFrame[]).map(({ rows, timeline, linked, ...layout }) => {
+      if (timeline && linked)
+        this.timelines.set(keyOf("open", subject), new ExportedTimeline(timeline, linked));
+      return this.frames.add(layout, rows);
     });
+  }
+
+  private timelineOf(subject: Subject): ExportedTimeline {
+    return this.timelines.get(keyOf("open", subject)) ?? this.missing();
   }
 
   private find<Answer>(route: string, request: object): Answer {

@@ -70,7 +70,7 @@ export interface Report {
 export type Options = Record<string, string>;
 
 export type Subject = { options?: Options } & (
-  | { run: string; report: string; without_args?: boolean }
+  | { run: string; report: string }
   | { base: string; new: string; mode: string }
   | LayerSubject
   | { sql: string }
@@ -83,6 +83,8 @@ export interface Run {
   name: string;
   format: string;
   is_stored: boolean;
+  /** Of a run that is not stored. */
+  path?: string;
   created?: string;
   events?: number;
   tags?: Record<string, string>;
@@ -96,6 +98,8 @@ export interface Workspace {
   mode: string;
   options: Options;
   most_upload_bytes: number;
+  /** By each option that has a control, its label. That is empty if the name in words will do. */
+  labels: Record<string, string>;
   dumps?: { ref: string; test: string };
 }
 
@@ -171,6 +175,7 @@ type Nothing = Record<string, never>;
 export interface Routes extends LayerRoutes, TimelineRoutes {
   workspace: [Nothing, Workspace];
   reports: [{ run: string }, Kind[]];
+  "has-content": [{ subject: Subject }, boolean];
   modes: [{ base: string; new: string }, Kind[]];
   control: [{ name: string }, Control];
   "keep-run": [{ run: string }, NewRun];

@@ -3,9 +3,11 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { exported } from "../data/exported";
+import { withShortNames } from "../data/run_names";
 import { ask } from "../data/server";
 import type { Workspace } from "../data/types";
 import { Busy, Empty, When } from "../parts/messages";
+import { ControlLabels } from "../parts/page_words";
 import { useLoad } from "../state/load";
 import { adjust, linkTo, optionKey, type Place, usePlace } from "../state/location";
 import { useUploads } from "../state/uploads";
@@ -114,19 +116,19 @@ function ExportedContents({ workspace }: { workspace: Workspace }): VNode {
 }
 
 export function App(): VNode {
-  const loaded = useLoad("workspace", () => ask("workspace", {}));
+  const loaded = useLoad("workspace", () => ask("workspace", {}).then(withShortNames));
   const uploads = useUploads(loaded.value?.most_upload_bytes ?? Infinity);
   return (
     <When loaded={loaded}>
       {(workspace) => (
-        <>
+        <ControlLabels.Provider value={exported ? {} : workspace.labels}>
           {!exported && <Sidebar workspace={workspace} uploads={uploads} />}
           <main>
             {exported && <ExportedContents workspace={workspace} />}
             <Page workspace={workspace} isCurrent={!loaded.isLoading} />
           </main>
           {!exported && <UploadOverlay uploads={uploads} />}
-        </>
+        </ControlLabels.Provider>
       )}
     </When>
   );

@@ -3,16 +3,23 @@
 import type { VNode } from "preact";
 import { ask, isExport } from "../data/server";
 import type { Control, Report } from "../data/types";
-import { Field, Select } from "../parts/controls";
+import { Field, Menu, Select } from "../parts/controls";
+import { labelOf } from "../parts/page_words";
 import { useLoad } from "../state/load";
-import { currentPlace, go, optionKey, usePlace, type Place } from "../state/location";
+import { currentPlace, go, only, optionKey, usePlace, type Place } from "../state/location";
+import { NO_TIMELINE_VIEW } from "../timeline/place";
+
+/** Few runs need these. They are in a menu, unless one is set. */
+const RARE_OPTIONS = ["step-marker", "comm-kernels"];
 
 const set = (option: string, value: string): void =>
-  go({ ...currentPlace(), [optionKey(option)]: value, row: "", part: "" });
+  go({ ...currentPlace(), ...NO_TIMELINE_VIEW, [optionKey(option)]: value, row: "", part: "" });
 
-/** `any-thread` becomes "Any thread". */
-const labelOf = ({ name, label }: Control): string =>
-  label || name.charAt(0).toUpperCase() + name.slice(1).replaceAll("-", " ");
+/** Another report of the run, of the same steps. */
+export function inSameRun(place: Place): Place {
+  const SELECTING = ["steps", "within", "step-marker", "comm-kernels"];
+  return { ...only(currentPlace(), "run", ...SELECTING.map(optionKey)), ...place };
+}
 
 /** The options that are set in `place`, as far as these controls can take their values. */
 export function optionsTakenBy(controls: Control[], place: Place): Place {
@@ -24,7 +31,7 @@ export function optionsTakenBy(controls: Control[], place: Place): Place {
 
 function OptionControl({ control }: { control: Control }): VNode {
   const { name, help, value_name: valueName, placeholder, choices } = control;
-  const label = labelOf(control);
+  const label = labelOf(name, control.label);
   const value = usePlace()[optionKey(name)];
   if (choices.length > 0) {
     // The first entry leaves the option unset.
@@ -83,6 +90,7 @@ export function OptionControls({
   controls: Control[];
   report?: Report;
 }): VNode {
+  const place = usePlace();
   const modules = report?.modules.map((value) => ({ value })) ?? [];
   if (isExport)
     return (
@@ -95,7 +103,11 @@ export function OptionControls({
       </>
     );
   // Where the report lists the run's modules, a menu of those takes the place of a text field.
-  const fields = controls.filter(({ name }) => name !== "module" || modules.length === 0);
+  const replaced = modules.length > 0 ? "module" : "";
+  const rare = controls.filter(
+    ({ name }) => RARE_OPTIONS.includes(name) && !place[optionKey(name)],
+  );
+  const fields = controls.filter((control) => control.name !== replaced && !rare.includes(control));
   return (
     <>
       {modules.length > 0 && (
@@ -111,6 +123,13 @@ export function OptionControls({
       {fields.map((control) => (
         <OptionControl key={control.name} control={control} />
       ))}
+      {rare.length > 0 && (
+        <Menu label="More options">
+          {rare.map((control) => (
+            <OptionControl key={control.name} control={control} />
+          ))}
+        </Menu>
+      )}
     </>
   );
 }

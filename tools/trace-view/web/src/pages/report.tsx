@@ -9,12 +9,16 @@ import type { Figure, Report, Subject } from "../data/types";
 import { Tabs } from "../parts/controls";
 import { GOOGLE_SHEETS, type Offer } from "../parts/export_menu";
 import { Diagnostics, Empty, Failure, When } from "../parts/messages";
+import { usePageWords } from "../parts/page_words";
 import { Pictures } from "../plots/pictures";
-import { EventTimeline } from "../plots/timeline";
 import { type Loaded, useAction, useLoad } from "../state/load";
 import { go, usePlace } from "../state/location";
 import { Table } from "../table/table";
 import { withoutView } from "../table/view";
+import { eventIn, selectEvent } from "../timeline/place";
+import { EventTimeline, outlineOf } from "../timeline/timeline";
+import { Findings } from "./findings";
+import { linksOfRow } from "./row_links";
 
 const VERDICT_TONES: Record<string, string> = {
   regressed: "bad",
@@ -32,9 +36,14 @@ const DOCUMENT_NAMES: Record<string, string> = {
   markdown: "Markdown",
 };
 
+const hasTimeline = (subject: Subject): boolean =>
+  "report" in subject && subject.report === "events";
+
 /** Of a long table, the first rows show while the rest is read. */
 export function useReport(subject: Subject): Loaded<Report> {
   return useLoad(subject, async (show) => {
+    // The timeline is quicker to read than its table, so it gets the processor first.
+    if (hasTimeline(subject)) await outlineOf(subject);
     const first = await ask("open", { subject, accepts_part: true });
     if (first.is_whole) return first;
     show(first);
@@ -70,19 +79,21 @@ export function reportOffers(
 }
 
 export function Finding({ report }: { report: Report }): VNode {
+  const inPageWords = usePageWords();
   const verdict = textIn(figureOf(report, "verdict"));
   const headline = verdict ? report.headline.replace(`${verdict}: `, "") : report.headline;
   return (
     <div class="finding">
       {headline && (
         <p class="headline">
-          {verdict && <span class={`badge ${VERDICT_TONES[verdict]}`}>{verdict}</span>} {headline}
+          {verdict && <span class={`badge ${VERDICT_TONES[verdict]}`}>{verdict}</span>}{" "}
+          {inPageWords(headline)}
         </p>
       )}
       {report.details.length > 0 && (
         <ul>
           {report.details.map((line) => (
-            <li>{line}</li>
+            <li>{inPageWords(line)}</li>
           ))}
         </ul>
       )}
@@ -176,6 +187,7 @@ export function ReportView({
   fileName: string;
 }): VNode {
   const place = usePlace();
+  const inPageWords = usePageWords();
   const body = (report: Report): VNode => {
     const table = report.tables.find(({ name }) => name === place.table) ?? report.tables[0];
     const choices = report.tables
@@ -188,15 +200,21 @@ export function ReportView({
         <div class="folds">
           <Figures report={report} />
         </div>
-        {report.name === "events" && table?.size !== 0 && <EventTimeline subject={subject} />}
         <Pictures subject={subject} report={report} shown={table} />
-        {table && (
+        {table && report.name === "findings" && "report" in subject && (
+          <Findings run={subject.run} table={table} />
+        )}
+        {table && report.name !== "findings" && (
           <Table
             key={table.name}
             subject={subject}
             table={table}
             fileName={fileName}
             isPart={!report.is_whole}
+            linked={
+              hasTimeline(subject) ? { position: eventIn(place), select: selectEvent } : undefined
+            }
+            linksOf={(frame, row) => linksOfRow(subject, frame, row)}
           >
             {choices.length > 1 && (
               <Tabs
@@ -215,10 +233,20 @@ export function ReportView({
       </div>
     );
   };
-  if (!loaded.error) return <When loaded={loaded}>{body}</When>;
+  const events = loaded.isLoading ? undefined : loaded.value?.tables[0];
+  if (!loaded.error) {
+    return (
+      <>
+        {hasTimeline(subject) && (
+          <EventTimeline key={JSON.stringify(subject)} subject={subject} table={events} />
+        )}
+        <When loaded={loaded}>{body}</When>
+      </>
+    );
+  }
   return (
     <Empty title="There is nothing to show">
-      <p role="alert">{loaded.error}</p>
+      <p role="alert">{inPageWords(loaded.error)}</p>
     </Empty>
   );
 }

@@ -4,14 +4,16 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { counted, sentence } from "../data/format";
 import { ask, isExport } from "../data/server";
+import { TRACE_VIEWER } from "../data/titles";
 import type { Kind, Run, Subject } from "../data/types";
-import { ConfirmDelete, Dialog, Tabs } from "../parts/controls";
+import { ConfirmDelete, Dialog } from "../parts/controls";
 import { ExportMenu, type Offer } from "../parts/export_menu";
 import { Failure, When } from "../parts/messages";
 import { reloadAll, useAction, useLoad } from "../state/load";
 import { go, optionsIn, usePlace } from "../state/location";
-import { OptionControls, optionsTakenBy } from "./options";
+import { OptionControls } from "./options";
 import { reportOffers, ReportView, useReport } from "./report";
+import { firstKind, ReportTabs } from "./report_tabs";
 
 export function factsOf({ format, created, events, is_stored: isStored }: Run): string[] {
   const when =
@@ -110,7 +112,7 @@ function RunHeader({
   return (
     <header class="row">
       <div class="grow">
-        <h1>{run.name}</h1>
+        <h1 title={run.path}>{run.name}</h1>
         <p class="muted">{[...factsOf(run), ...tags].join(" · ")}</p>
       </div>
       {!isExport && <RunActions run={run} />}
@@ -122,31 +124,25 @@ function RunHeader({
 function RunReport({ run, kinds, kind }: { run: Run; kinds: Kind[]; kind: Kind }): VNode {
   const place = usePlace();
   const subject = { run: run.id, report: kind.name, options: optionsIn(place) };
-  // Options that mean the same in the next report go along.
-  const choose = (report: string): void => {
-    const controls = kinds.find(({ name }) => name === report)?.controls ?? [];
-    go({ run: run.id, report, ...optionsTakenBy(controls, place) });
-  };
   const loaded = useReport(subject);
   const fileName = `${run.name}_${kind.name}`;
-  const choices = kinds.map(({ name, description }) => ({
-    value: name,
-    hint: sentence(description),
-  }));
   // The tabs stay, and with them the focus, while another report's answer is on its way.
   const current =
     loaded.value?.name === kind.name || !loaded.isLoading ? loaded : { isLoading: true };
+  // A report's `--fail-on` only sets an exit status.
+  const controls = kind.controls.filter(({ name }) => name !== "fail-on");
+  const offers = reportOffers(subject, current.value, fileName);
+  if (kind.name === "events" && kinds.some(({ name }) => name === TRACE_VIEWER)) {
+    const request = { format: "xprof", subject: { run: run.id, report: TRACE_VIEWER } };
+    offers.push({ label: "The timeline as XProf's JSON", fileName, request });
+  }
   return (
     <>
-      <RunHeader
-        run={run}
-        subject={subject}
-        offers={reportOffers(subject, current.value, fileName)}
-      />
-      <Tabs label="Reports" choices={choices} chosen={kind.name} onChoose={choose} />
+      <RunHeader run={run} subject={subject} offers={offers} />
+      <ReportTabs run={run.id} kinds={kinds} chosen={kind} />
       <div class="row options">
         <p class="muted grow">{sentence(kind.description)}</p>
-        <OptionControls controls={kind.controls} report={current.value} />
+        <OptionControls controls={controls} report={current.value} />
       </div>
       <ReportView key={kind.name} subject={subject} loaded={current} fileName={fileName} />
     </>
@@ -155,8 +151,9 @@ function RunReport({ run, kinds, kind }: { run: Run; kinds: Kind[]; kind: Kind }
 
 export function RunPage({ run }: { run: Run }): VNode {
   const loaded = useLoad(run.id, () => ask("reports", { run: run.id }));
-  const wanted = usePlace().report;
-  const kind = loaded.value?.find(({ name }) => name === wanted) ?? loaded.value?.[0];
+  const { report } = usePlace();
+  const wanted = report === TRACE_VIEWER ? "events" : report;
+  const kind = loaded.value?.find(({ name }) => name === wanted) ?? firstKind(loaded.value ?? []);
   if (loaded.value && kind && !loaded.error)
     return <RunReport run={run} kinds={loaded.value} kind={kind} />;
   return (

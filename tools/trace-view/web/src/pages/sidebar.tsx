@@ -15,6 +15,7 @@ import { factsOf } from "./run";
 import { UploadButtons } from "./upload";
 
 const MOST_LISTED = 300;
+const NARROW = matchMedia("(width < 1100px)");
 const PAGES = { compare: "Compare", layers: "Layers", sql: "SQL", parsers: "Parsers" };
 
 function Rest({ listed, size }: { listed: number; size: number }): VNode | null {
@@ -75,7 +76,7 @@ function RunEntry({ run }: { run: Run }): VNode {
   return (
     <>
       <a
-        title={run.name}
+        title={run.path ?? run.name}
         href={linkTo({ run: run.id })}
         aria-current={isChosen && place.operation === undefined}
       >
@@ -117,7 +118,12 @@ export function Sidebar({ workspace, uploads }: { workspace: Workspace; uploads:
     place.operation !== undefined && !place.run ? "operations" : "runs",
   );
   const [search, setSearch] = useState("");
-  const [isFolded, setFolded] = useState(false);
+  const [isFolded, setFolded] = useState(NARROW.matches);
+  useEffect(() => {
+    const follow = (): void => setFolded(NARROW.matches);
+    NARROW.addEventListener("change", follow);
+    return () => NARROW.removeEventListener("change", follow);
+  }, []);
   const searchBox = useRef<HTMLInputElement>(null);
   useEffect(() => {
     const focusOnSlash = (event: KeyboardEvent): void => {

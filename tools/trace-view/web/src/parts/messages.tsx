@@ -2,11 +2,13 @@ import type { ComponentChildren, VNode } from "preact";
 import { counted } from "../data/format";
 import type { Diagnostic } from "../data/types";
 import type { Loaded } from "../state/load";
+import { usePageWords } from "./page_words";
 
 export function Failure({ error }: { error?: string }): VNode | null {
+  const inPageWords = usePageWords();
   return error ? (
     <p class="message loss" role="alert">
-      {error}
+      {inPageWords(error)}
     </p>
   ) : null;
 }
@@ -43,13 +45,14 @@ export function When<Value>({
 /** Losses and the first warnings are in sight; the rest is a click away. */
 export function Diagnostics({ all }: { all: Diagnostic[] }): VNode {
   const MOST_IN_SIGHT = 3;
+  const inPageWords = usePageWords();
   const ranked = ["loss", "warning"].flatMap((severity) =>
     all.filter((entry) => entry.severity === severity),
   );
   const shown = ranked.slice(0, MOST_IN_SIGHT);
   const others = all.filter((entry) => !shown.includes(entry));
   const line = (entry: Diagnostic): VNode => (
-    <p class={`message ${entry.severity}`}>{entry.text}</p>
+    <p class={`message ${entry.severity}`}>{inPageWords(entry.text)}</p>
   );
   return (
     <>

@@ -1,9 +1,9 @@
 // One row in full, with each argument as a tree.
 
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { isText, printable, readable } from "../data/format";
 import { ask, isExport } from "../data/server";
-import type { Cell, Column, Frame, Subject, TreeNode } from "../data/types";
+import type { Cell, Column, Frame, Row, Subject, TreeNode } from "../data/types";
 import { When } from "../parts/messages";
 import { useLoad } from "../state/load";
 import { cellOf } from "./cells";
@@ -93,18 +93,53 @@ function Value({ column, cell, tree }: Entry): VNode {
   );
 }
 
+interface RowProps {
+  subject: Subject;
+  frame: Frame;
+  index: number;
+}
+
+/** With `columns`, it has only those, in that order. */
+export function RowEntries({
+  subject,
+  frame,
+  index,
+  columns,
+}: RowProps & { columns?: string[] }): VNode {
+  const entries = useLoad([frame.frame, index], () => loadEntries(subject, frame, index));
+  const chosenOf = (all: Entry[]): Entry[] =>
+    columns?.flatMap((name) => all.filter(({ column }) => column.name === name)) ?? all;
+  return (
+    <When loaded={entries}>
+      {(all) => (
+        <dl>
+          {chosenOf(all).map((entry) => (
+            <>
+              <dt>{entry.column.name}</dt>
+              <dd>
+                <Value {...entry} />
+              </dd>
+            </>
+          ))}
+        </dl>
+      )}
+    </When>
+  );
+}
+
+export type LinksOf = (frame: Frame, row: Row) => ComponentChildren;
+
 export function Detail({
   subject,
   frame,
   index,
+  linksOf,
   onClose,
-}: {
-  subject: Subject;
-  frame: Frame;
-  index: number;
-  onClose: () => void;
-}): VNode {
-  const entries = useLoad([frame.frame, index], () => loadEntries(subject, frame, index));
+}: RowProps & { linksOf?: LinksOf; onClose: () => void }): VNode {
+  const page = { frame: frame.frame, offset: index, count: 1 };
+  const links = useLoad(page, async () =>
+    (await ask("rows", page)).map((row) => linksOf?.(frame, row)),
+  );
   return (
     <aside class="detail" aria-label="Row detail">
       <header class="row">
@@ -113,20 +148,8 @@ export function Detail({
           ✕
         </button>
       </header>
-      <When loaded={entries}>
-        {(all) => (
-          <dl>
-            {all.map((entry) => (
-              <>
-                <dt>{entry.column.name}</dt>
-                <dd>
-                  <Value {...entry} />
-                </dd>
-              </>
-            ))}
-          </dl>
-        )}
-      </When>
+      {links.value}
+      <RowEntries subject={subject} frame={frame} index={index} />
     </aside>
   );
 }

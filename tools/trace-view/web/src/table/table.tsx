@@ -2,6 +2,7 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { counted, isText, whole } from "../data/format";
+import { ask } from "../data/server";
 import type { Frame, Row, Subject } from "../data/types";
 import { Field } from "../parts/controls";
 import { ExportMenu, GOOGLE_SHEETS } from "../parts/export_menu";
@@ -9,9 +10,16 @@ import { Failure } from "../parts/messages";
 import { useLoad } from "../state/load";
 import { adjust, usePlace } from "../state/location";
 import { ColumnsMenu } from "./columns_menu";
-import { Detail } from "./detail";
+import { Detail, type LinksOf } from "./detail";
 import { Grid } from "./grid";
 import { applyView, viewIn } from "./view";
+
+/** A selection that the table shares with a picture, which then shows the row's details. */
+interface Linked {
+  /** In the whole table. */
+  position?: number;
+  select: (position?: number) => void;
+}
 
 interface Props {
   subject: Subject;
@@ -21,6 +29,8 @@ interface Props {
   isPart?: boolean;
   onOpen?: (row: Row) => void;
   isMarked?: (row: Row) => boolean;
+  linked?: Linked;
+  linksOf?: LinksOf;
   /** It starts the toolbar. */
   children?: ComponentChildren;
 }
@@ -47,6 +57,28 @@ function countOf(shown: Frame, table: Frame, isPart: boolean): string {
   return table.left_out ? `${rows}; ${whole(table.left_out)} more are not in this export` : rows;
 }
 
+/** The selected row's index in the frame, and what changes it. */
+function useSelection(
+  frame: Frame,
+  linked?: Linked,
+): [number | undefined, (index?: number) => void] {
+  const { row } = usePlace();
+  const position = linked?.position;
+  const found = useLoad([frame.frame, position], async () =>
+    position === undefined ? undefined : ask("find-row", { frame: frame.frame, position }),
+  );
+  const selectLinked = async (index?: number): Promise<void> => {
+    const rows =
+      index === undefined ? [] : await ask("rows", { frame: frame.frame, offset: index, count: 1 });
+    linked?.select(rows[0]?.[0]);
+  };
+  if (linked) return [found.value?.offset, (index) => void selectLinked(index)];
+  return [
+    row && Number(row) <= frame.size ? Number(row) - 1 : undefined,
+    (index) => adjust({ row: index === undefined ? "" : String(index + 1) }),
+  ];
+}
+
 export function Table({
   subject,
   table,
@@ -54,15 +86,15 @@ export function Table({
   isPart = false,
   onOpen,
   isMarked,
+  linked,
+  linksOf,
   children,
 }: Props): VNode {
   const place = usePlace();
   const view = viewIn(place);
   const viewed = useLoad([table.frame, view], () => applyView(table, view));
   const frame = viewed.value?.frame ?? table;
-  const selected = place.row && Number(place.row) <= frame.size ? Number(place.row) - 1 : undefined;
-  const select = (index?: number): void =>
-    adjust({ row: index === undefined ? "" : String(index + 1) });
+  const [selected, select] = useSelection(frame, linked);
   const columns = frame.columns
     .map(({ name }) => name)
     .filter((name) => !view.hidden.includes(name));
@@ -110,8 +142,14 @@ export function Table({
           onOpen={onOpen}
           isMarked={isMarked}
         />
-        {selected !== undefined && !onOpen && (
-          <Detail subject={subject} frame={frame} index={selected} onClose={() => select()} />
+        {selected !== undefined && !onOpen && !linked && (
+          <Detail
+            subject={subject}
+            frame={frame}
+            index={selected}
+            linksOf={linksOf}
+            onClose={() => select()}
+          />
         )}
       </div>
     </section>

@@ -1,0 +1,122 @@
+// A run's tabs: its groups of reports, and the reports of the chosen group.
+
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { sentence } from "../data/format";
+import { ask, isExport } from "../data/server";
+import { groupOf, positionOf, titleOf, TRACE_VIEWER } from "../data/titles";
+import type { Kind, Options } from "../data/types";
+import { Tabs } from "../parts/controls";
+import { currentPlace, go, optionsIn, type Place, usePlace } from "../state/location";
+import { optionsTakenBy } from "./options";
+
+/** These can give a report something to show. */
+const LABELLING_OPTIONS = ["step-marker", "comm-kernels"];
+
+/** A large run takes long to check. Until then, the tabs that might have something are shown. */
+const PATIENCE_MS = 500;
+
+/** Findings come first, but not for a capture of calls, which has no device's times. */
+export function firstKind(kinds: Kind[]): Kind | undefined {
+  const [first] = kinds;
+  return first?.name === "calls" ? first : (kinds.find(({ name }) => name === "findings") ?? first);
+}
+
+/** Whether a report may have something to show. The reports are checked one after the other. */
+function useContents(run: string, kinds: Kind[]): [(name: string) => boolean, boolean] {
+  const given = Object.entries(optionsIn(usePlace()));
+  const labelling = JSON.stringify(given.filter(([name]) => LABELLING_OPTIONS.includes(name)));
+  const [known, setKnown] = useState<Record<string, boolean>>({});
+  const [isLate, setLate] = useState(false);
+  const [isChecking, setChecking] = useState(!isExport);
+  useEffect(() => {
+    if (isExport) return;
+    let isCurrent = true;
+    const timer = setTimeout(() => setLate(true), PATIENCE_MS);
+    const checkAll = async (): Promise<void> => {
+      for (const { name, controls } of kinds) {
+        const options: Options = Object.fromEntries(
+          (JSON.parse(labelling) as [string, string][]).filter(([option]) =>
+            controls.some((control) => control.name === option),
+          ),
+        );
+        const subject = { run, report: name, options };
+        const hasContent = await ask("has-content", { subject }).catch(() => true);
+        if (!isCurrent) return;
+        setKnown((before) => ({ ...before, [name]: hasContent }));
+      }
+      setChecking(false);
+    };
+    void checkAll();
+    return () => {
+      isCurrent = false;
+      clearTimeout(timer);
+    };
+  }, [run, kinds, labelling]);
+  const mayShow = (name: string): boolean => (isLate || !isChecking) && (known[name] ?? true);
+  return [mayShow, isChecking];
+}
+
+/** By run and report, the view in which a tab was left. */
+const leftViews = new Map<string, Place>();
+
+/** Options that mean the same in the next report go along. If they agree, so does its last view. */
+function switchTo(run: string, from: Kind, next: Kind): void {
+  const place = currentPlace();
+  leftViews.set(`${run} ${from.name}`, place);
+  const left = leftViews.get(`${run} ${next.name}`) ?? {};
+  const shared = next.controls.filter(({ name }) => from.controls.some((own) => own.name === name));
+  const [now, before] = [optionsTakenBy(shared, place), optionsTakenBy(shared, left)];
+  const agree = JSON.stringify(now) === JSON.stringify(before);
+  go({ ...(agree ? left : now), run, report: next.name });
+}
+
+export function ReportTabs({
+  run,
+  kinds,
+  chosen,
+}: {
+  run: string;
+  kinds: Kind[];
+  chosen: Kind;
+}): VNode {
+  const [mayShow, isChecking] = useContents(run, kinds);
+  const shown = kinds
+    .filter(({ name }) => name !== TRACE_VIEWER)
+    .filter((kind) => kind === chosen || kind === firstKind(kinds) || mayShow(kind.name))
+    .sort((left, right) => positionOf(left.name) - positionOf(right.name));
+  const inGroup = (group: string): Kind[] => shown.filter(({ name }) => groupOf(name) === group);
+  const choose = (next?: Kind): void => next && switchTo(run, chosen, next);
+  const group = groupOf(chosen.name);
+  const groups = [...new Set(shown.map(({ name }) => groupOf(name)))].map((value) => ({
+    value,
+    hint: inGroup(value)
+      .map(({ name }) => titleOf(name))
+      .join(", "),
+  }));
+  return (
+    <nav class="stack" aria-label="Reports" data-checking={isChecking}>
+      <Tabs
+        label="Groups of reports"
+        choices={groups}
+        chosen={group}
+        onChoose={(next) => next !== group && choose(inGroup(next)[0])}
+      />
+      {titleOf(chosen.name) !== group && (
+        <div class="row">
+          <Tabs
+            label="Reports"
+            look="switch"
+            choices={inGroup(group).map(({ name, description }) => ({
+              value: name,
+              label: titleOf(name),
+              hint: `${sentence(description)} (--report ${name} on the command line)`,
+            }))}
+            chosen={chosen.name}
+            onChoose={(next) => choose(shown.find(({ name }) => name === next))}
+          />
+        </div>
+      )}
+    </nav>
+  );
+}
