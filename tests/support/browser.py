@@ -1,7 +1,8 @@
-"""Chromium through Playwright, and the page's parts by what a user sees of them."""
+"""Chromium or Firefox through Playwright, and the page's parts by what a user sees of them."""
 
 import csv
 import io
+import os
 import shutil
 from pathlib import Path
 
@@ -9,12 +10,39 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=20_000)
 
+BROWSER = os.environ.get("TRACEKIT_BROWSER") or "chromium"
 
-# It can resolve no name, so not even its own background requests leave the machine.
+# Neither browser can resolve a name, so not even its own background requests leave the machine.
 OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+OFFLINE_FIREFOX = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,  # None, whatever the environment names.
+    "network.trr.mode": 5,  # No DNS over HTTPS.
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "app.normandy.enabled": False,
+    "browser.region.network.url": "",
+    "dom.push.connection.enabled": False,
+    "extensions.systemAddon.update.enabled": False,
+}
+
+
+def installed(*names):
+    path = next(filter(None, map(shutil.which, names)), None)
+    assert path, f"{names[0]} is not on the PATH"
+    return path
 
 
 def launch(playwright):
+    if BROWSER == "firefox":
+        # This channel drives a stock Firefox, through WebDriver BiDi. It needs Playwright 1.64:
+        # 1.65 and 1.66 send emulation.setMediaFeaturesOverride, which Firefox 157 still lacks.
+        return playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=installed("firefox", "firefox-esr"),
+            firefox_user_prefs=OFFLINE_FIREFOX,
+        )
+    assert BROWSER == "chromium", f"TRACEKIT_BROWSER is chromium or firefox, not {BROWSER}"
     return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
 
 
