@@ -27,13 +27,22 @@ _trace_view() {
         --l1-banks) words='' ;;
         --layout) words='nhwc' ;;
         --dtype) words='bool int8 uint8 int16 uint16 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu float16 bfloat16 float32 int32 uint32 int64 uint64 float64' ;;
+        --min-sqnr) words='' ;;
+        --min-pcc) words='' ;;
+        --min-cosine) words='' ;;
+        --max-abs) words='' ;;
+        --atol) words='' ;;
+        --rtol) words='' ;;
+        --layer) words='' ;;
+        --range) words='' ;;
+        --bins) words='' ;;
         --api-url) words='' ;;
         --from) words='hlo hlo-text xspace torch-snapshot rocprof-db rocprof-json rocprof-csv rocprof-perfetto perfetto chrome-export chrome ttnn-capture ttnn-report ttnn-visualizer ttnn-sidecar ttnn-json ttnn-csv ttnn-perf calls nsys-rep nsys-export nsys-trace nsys-summary events baseline summary operators paths csv' ;;
         --jobs | -j) words='' ;;
         --generate) words='man bash zsh fish messages' ;;
         *)
             [[ $current == -* ]] || return 0
-            words='--diff --export --port --no-browser --max-upload --mode --threshold --side --by --steps --within --step-marker --comm-kernels --any-thread --memory-space --max-bytes --module --l1-banks --graph --map --layout --layer-info --ref-layer-info --dtype --traceInfo --traceRef --traceTest --tracesFolder --credentials --api-url --from --salvage --jobs --db --quiet --verbose --generate --version --help'
+            words='--diff --export --port --no-browser --max-upload --mode --threshold --side --by --steps --within --step-marker --comm-kernels --any-thread --memory-space --max-bytes --module --l1-banks --graph --map --layout --layer-info --ref-layer-info --dtype --min-sqnr --min-pcc --min-cosine --max-abs --atol --rtol --layer --range --bins --median --traceInfo --traceRef --traceTest --tracesFolder --credentials --api-url --from --salvage --jobs --db --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "model/option_values.h"
@@ -14,10 +15,15 @@ namespace {
 using tensor::Gate;
 
 Option GateOption(Gate gate, std::string value_name, std::string help, tensor::Gates& gates) {
+  constexpr std::array<std::string_view, tensor::kGateCount> kLabels = {
+      "Least SQNR",    "Least correlation",  "Least cosine",
+      "Largest error", "Absolute tolerance", "Relative tolerance"};
   const std::string name(tensor::kGateNames[gate]);
   return {.name = name,
           .value_name = std::move(value_name),
           .help = std::move(help),
+          .placeholder = "no limit",
+          .label = std::string(kLabels[gate]),
           .arity = Option::Arity::kRepeated,
           .set = [&gates, gate, name](const std::string& text) {
             const size_t equals = text.rfind('=');
@@ -93,6 +99,8 @@ std::vector<Option> LayerOptions(LayerSettings& settings) {
        .help = "The type of raw files, and of .npy files that do not state theirs; the default is "
                "float32. Two types, such as float32,float16, are BASE's and NEW's.",
        .choices = tensor::ElementTypeNames(),
+       .placeholder = "float32",
+       .label = "Type of raw files",
        .set = [&](const std::string& text) { SetElementTypes(text, dumps); }},
       GateOption(tensor::kMinSqnr, "DB",
                  "The least signal-to-noise ratio; the default gate is 80, which float32 meets and "
@@ -110,6 +118,8 @@ std::vector<Option> LayerOptions(LayerSettings& settings) {
        .value_name = "NAME",
        .help = "Compare only this layer, and add the tables channels and histogram. It may be "
                "given again.",
+       .placeholder = "name, block1/*",
+       .label = "Only layers",
        .arity = Option::Arity::kRepeated,
        .set = [&](const std::string& name) { compare.layers.push_back(name); }},
       {.name = "range",
@@ -121,6 +131,7 @@ std::vector<Option> LayerOptions(LayerSettings& settings) {
       {.name = "bins",
        .value_name = "N",
        .help = "The bins of a histogram; the default is 16.",
+       .placeholder = "16",
        .set =
            [&](const std::string& count) {
              compare.bins = ParseCount("--bins", count, 1, 1 << 16);
@@ -136,6 +147,20 @@ std::vector<Option> LayerOptions(LayerSettings& settings) {
                   })};
 }
 
+std::string WhyUnused(std::string_view option, const LayerSettings& settings,
+                      const tensor::Dumps& dumps) {
+  if (option == "bins" &&
+      std::ranges::count(TableNamesOf(dumps, settings.compare), "histogram") == 0)
+    return "only the layers that --layer chooses get a histogram";
+  const auto has_given_type = [&settings](const tensor::Tensor& tensor) {
+    return tensor.type == settings.dumps.dtype || tensor.type == settings.dumps.test_dtype;
+  };
+  if (option == "dtype" && std::ranges::none_of(dumps.ref.tensors, has_given_type) &&
+      std::ranges::none_of(dumps.test.tensors, has_given_type))
+    return "each file states its own type";
+  return "";
+}
+
 namespace {
 
 /// Its runs are unopened, since only its options say how to read a dump.
@@ -143,12 +168,8 @@ class LayersComparison final : public Reporter {
  public:
   std::vector<Option> Options() override {
     std::vector<Option> options = LayerOptions(settings_);
-    std::ranges::find(options, "bins", &Option::name)->why_unused = [this] {
-      return has_histogram_ ? "" : "only the layers that --layer chooses get a histogram";
-    };
-    std::ranges::find(options, "dtype", &Option::name)->why_unused = [this] {
-      return IsTypeInUse() ? "" : "each file states its own type";
-    };
+    for (Option& option : options)
+      option.why_unused = [this, name = option.name] { return WhyUnused(name, settings_, dumps_); };
     return options;
   }
 
@@ -162,7 +183,6 @@ class LayersComparison final : public Reporter {
     dumps_ = OpenDumps(settings_.dumps, plan.inputs, diagnostics);
     plan.tables = TableNamesOf(dumps_, settings_.compare);
     plan.why_not_other_tables = "is of single layers (choose them with --layer)";
-    has_histogram_ = std::ranges::count(plan.tables, "histogram") > 0;
   }
 
   Report Compute(const Request& request, Diagnostics& diagnostics) const override {
@@ -180,17 +200,8 @@ class LayersComparison final : public Reporter {
   }
 
  private:
-  bool IsTypeInUse() const {
-    const auto has_it = [this](const tensor::Tensor& tensor) {
-      return tensor.type == settings_.dumps.dtype || tensor.type == settings_.dumps.test_dtype;
-    };
-    return std::ranges::any_of(dumps_.ref.tensors, has_it) ||
-           std::ranges::any_of(dumps_.test.tensors, has_it);
-  }
-
   LayerSettings settings_;
   tensor::Dumps dumps_;
-  bool has_histogram_ = false;
 };
 
 }  // namespace

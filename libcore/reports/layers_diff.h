@@ -18,4 +18,8 @@ struct LayerSettings {
 
 std::vector<Option> LayerOptions(LayerSettings& settings);
 
+/// Why the option of that name has no effect on these dumps, as `Option::why_unused` says it.
+std::string WhyUnused(std::string_view option, const LayerSettings& settings,
+                      const tensor::Dumps& dumps);
+
 }  // namespace tracekit

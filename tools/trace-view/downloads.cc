@@ -6,6 +6,7 @@
 
 #include "export_page.h"
 #include "io/zip_writer.h"
+#include "layer_subject.h"
 #include "output/groups.h"
 #include "output/output_format.h"
 #include "output/row_options.h"
@@ -104,9 +105,10 @@ void WriteRunAsZip(const std::string& path, Workspace& workspace, const std::str
   archive.WriteAs(path);
 }
 
-PageContents ContentsAskedFor(const Fields& subject) {
+PageContents ContentsAskedFor(const Workspace& workspace, const Fields& subject) {
   if (subject.Has("ref"))
-    return {.dumps = {{subject.Text("ref"), subject.Text("test"), OptionsIn(subject)}}};
+    return {.dumps = {{subject.Text("ref"), subject.Text("test"),
+                       WithGivenOptions(OptionsIn(subject), workspace.folders)}}};
   const Choice choice{subject.TextIfAny(subject.Has("base") ? "mode" : "report").value_or(""),
                       OptionsIn(subject)};
   if (subject.Has("base"))
@@ -132,9 +134,12 @@ Download MakeDownload(Workspace& workspace, const Fields& request) {
   if (name == "zip") {
     WriteRunAsZip(path, workspace, request.Object("subject").Text("run"));
   } else if (name == "html") {
-    Diagnostics shown_in_the_page;
-    const PageContents contents = ContentsAskedFor(request.Object("subject"));
-    directory.Create("download").Write(ExportPage(workspace, contents, shown_in_the_page));
+    const PageContents contents = ContentsAskedFor(workspace, request.Object("subject"));
+    directory.Create("download").Write(ExportPage(workspace, contents, download.diagnostics));
+    // The others are about the input, and the user has them in sight.
+    std::erase_if(download.diagnostics, [](const Diagnostic& entry) {
+      return std::string_view(entry.code) != "rows_left_out";
+    });
   } else {
     const OutputFormat& format = OutputFormatNamed(name);
     download.extension = format.extension;

@@ -102,6 +102,12 @@ tensor::Dumps DumpFolders::Open(const DumpChoice& choice, Diagnostics& diagnosti
             roots, [&file](const std::string& root) { return IsWithin(file.name, root); }))
       RefusePath(file.name);
   }
+  // Two tensors that the user has picked are a pair, whatever the network calls them.
+  if (choice.ref != given_.ref && !dumps.ref.is_directory && !dumps.test.is_directory &&
+      dumps.ref.is_one_tensor() && dumps.test.is_one_tensor()) {
+    dumps.names.clear();
+    dumps.graph.clear();
+  }
   return dumps;
 }
 

@@ -1,6 +1,7 @@
 /// The folders of layer dumps that the command line names. The page gets nothing outside them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -33,10 +34,15 @@ class DumpFolders {
   /// Throws a Refusal if a link leads to a file outside the given folders.
   tensor::Dumps Open(const DumpChoice& choice, Diagnostics& diagnostics) const;
 
+  /// The command line's options that name no file. Each holds unless a request sets it anew.
+  const std::map<std::string, std::string>& options() const { return options_; }
+  void set_options(std::map<std::string, std::string> options) { options_ = std::move(options); }
+
  private:
   std::string Resolve(DumpSide side, const std::string& path) const;
 
   DumpChoice given_;
+  std::map<std::string, std::string> options_;
 };
 
 }  // namespace tracekit::view

@@ -1,6 +1,8 @@
-// The routes that walk the folders of layer dumps.
+// The routes that walk the folders of layer dumps, and describe the options of their comparison.
 
+#include "answers.h"
 #include "call.h"
+#include "reports/layers_diff.h"
 
 namespace tracekit::view {
 namespace {
@@ -15,8 +17,34 @@ void ListFolder(const Call& call) {
   });
 }
 
+/// On the command line the default gate is the default. On the page it has to be asked for.
+void DescribeFailOn(Option& option) {
+  option.label = "Fail on";
+  option.placeholder = "culprit";
+  option.help =
+      "With different, a layer that has no other limit also fails under 80 dB, and two "
+      "fixed-point traces fail if they differ at all.";
+}
+
+void ListLayerControls(const Call& call) {
+  LayerSettings never_set;
+  const OptionTexts& given = call.workspace.folders.options();
+  call.json.ArrayOf(LayerOptions(never_set), [&](Option option) {
+    if (option.takes_path()) return;
+    if (option.name == "fail-on") DescribeFailOn(option);
+    if (option.arity == Option::Arity::kRepeated) option.help += " Put commas between several.";
+    if (const auto found = given.find(option.name); found != given.end()) {
+      if (!option.takes_value()) return;  // A request cannot take a flag back.
+      option.placeholder = found->second;
+    }
+    WriteControl(option, call.json);
+  });
+}
+
 }  // namespace
 
-std::vector<Route> LayerRoutes() { return {{"folder", ListFolder}}; }
+std::vector<Route> LayerRoutes() {
+  return {{"folder", ListFolder}, {"layer-controls", ListLayerControls}};
+}
 
 }  // namespace tracekit::view

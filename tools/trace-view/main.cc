@@ -13,6 +13,7 @@
 #include "export_page.h"
 #include "io/output_file.h"
 #include "io/process.h"
+#include "layer_subject.h"
 #include "model/option_values.h"
 #include "reports/layers_diff.h"
 #include "run/output_guard.h"
@@ -28,6 +29,7 @@ struct Arguments {
   ServerOptions server;
   LayerSettings layers;
   std::vector<std::string> layer_options;  ///< The names of those that were given.
+  OptionTexts layer_texts;                 ///< The values of those that name no file.
   cli::NamedDumps named_dumps;
   sheets::Account account;
   std::vector<std::string> compared;
@@ -70,16 +72,21 @@ std::vector<Option> ListeningOptions(Arguments& arguments) {
        }}};
 }
 
-/// Those that say where the dumps are and how to read them. The page has the others.
+/// All of trace-diff's but `--fail-on`, since no verdict changes the exit status here.
 cli::OptionGroup OptionsOfLayers(Arguments& arguments) {
   std::vector<Option> options = LayerOptions(arguments.layers);
-  std::erase_if(options, [](const Option& option) {
-    return !option.takes_path() && option.name != "dtype" && option.name != "layout";
-  });
+  std::erase_if(options, [](const Option& option) { return option.name == "fail-on"; });
   for (Option& option : options) {
-    option.set = [&arguments, name = option.name, set = option.set](const std::string& value) {
-      set(value);
-      arguments.layer_options.push_back(name);
+    option.set = [&arguments, plain = option](const std::string& value) {
+      plain.set(value);
+      arguments.layer_options.push_back(plain.name);
+      if (plain.takes_path()) return;
+      std::string& text = arguments.layer_texts[plain.name];
+      if (plain.arity == Option::Arity::kRepeated) {
+        AppendValue(text, value);
+      } else {
+        text = plain.takes_value() ? value : "1";
+      }
     };
   }
   std::ranges::move(cli::DumpOptions(arguments.named_dumps), std::back_inserter(options));
@@ -175,7 +182,8 @@ void ChooseMode(const Arguments& arguments, Workspace& workspace) {
 void Export(Workspace& workspace, const std::string& path, cli::Console& console) {
   PageContents contents{
       .runs = workspace.named, .compared = workspace.compared, .mode = workspace.mode};
-  if (!workspace.folders.empty()) contents.dumps = ExportedDumps();
+  if (!workspace.folders.empty())
+    contents.dumps = ExportedDumps{.options = workspace.folders.options()};
   if (contents.runs.empty() && contents.compared.empty() && !contents.dumps)
     throw Error("--export needs an INPUT, --diff or layer dumps (a stored run is @NAME)");
   if (path.empty()) throw Error("the output's name is empty (is a shell variable unset?)");
@@ -196,6 +204,7 @@ int View(Arguments& arguments, std::vector<std::string> inputs, cli::Console& co
     throw Error("stdin can be read only once");
 
   Workspace workspace(arguments.run, TakeDumps(arguments, inputs));
+  workspace.folders.set_options(arguments.layer_texts);
   for (const std::string& input : compared)
     workspace.compared.push_back(workspace.runs.AddInput(input));
   for (const std::string& input : inputs) workspace.named.push_back(workspace.runs.AddInput(input));

@@ -81,6 +81,12 @@ bool IsNamed(const Layer& layer, const std::string& pattern) {
   return layer.name == pattern || fnmatch(pattern.c_str(), layer.name.c_str(), 0) == 0;
 }
 
+bool IsChosen(const Layer& layer, std::span<const std::string> patterns) {
+  return patterns.empty() || std::ranges::any_of(patterns, [&layer](const std::string& pattern) {
+           return IsNamed(layer, pattern);
+         });
+}
+
 std::array<std::optional<double>, kGateCount> Gates::LimitsOf(const Layer& layer) const {
   std::array<std::optional<double>, kGateCount> all;
   for (const Limit& limit : limits) {

@@ -47,4 +47,7 @@ struct Gates {
 
 bool IsNamed(const Layer& layer, const std::string& pattern);
 
+/// Without patterns, every layer is chosen.
+bool IsChosen(const Layer& layer, std::span<const std::string> patterns);
+
 }  // namespace tracekit::tensor

@@ -14,12 +14,6 @@
 namespace tracekit::tensor {
 namespace {
 
-bool IsChosen(const Layer& layer, const std::vector<std::string>& patterns) {
-  return patterns.empty() || std::ranges::any_of(patterns, [&layer](const std::string& pattern) {
-           return IsNamed(layer, pattern);
-         });
-}
-
 void KeepChosen(Pairing& pairing, const std::vector<std::string>& patterns) {
   if (patterns.empty()) return;
   std::vector<std::string> names;
@@ -59,10 +53,21 @@ const Layer* WorstOf(const std::vector<Layer>& layers) {
   return worst;
 }
 
+/// Two subgraphs may each have a layer of one name.
+bool IsFaultOf(const Layer& layer, const Fault& fault) {
+  return fault.layer->name == layer.name && fault.layer->id == layer.id;
+}
+
+/// Absent if the culprit is none of these.
+Cell PositionOfCulprit(const std::vector<Layer>& layers, const Diagnosis& diagnosis) {
+  const auto found = std::ranges::find_if(layers, [&diagnosis](const Layer& layer) {
+    return diagnosis.culprit && IsFaultOf(layer, *diagnosis.culprit);
+  });
+  return found != layers.end() ? Cell(found - layers.begin()) : Cell();
+}
+
 bool IsBlamed(const Layer& layer, const Diagnosis& diagnosis) {
-  const auto is_of_layer = [&layer](const Fault& fault) {
-    return fault.layer->name == layer.name && fault.layer->id == layer.id;
-  };
+  const auto is_of_layer = [&layer](const Fault& fault) { return IsFaultOf(layer, fault); };
   return (diagnosis.culprit && is_of_layer(*diagnosis.culprit)) ||
          std::ranges::any_of(diagnosis.suspects, is_of_layer);
 }
@@ -152,7 +157,8 @@ void AddSummary(Report& report, const Pairing& pairing, const Diagnosis& diagnos
        {"min_sqnr_db", Unit::kNumber,
         worst != nullptr ? CellOrAbsent(worst->sums.sqnr_db()) : Cell()},
        {"passes_with", Unit::kText, AbsentIfEmpty(passing)},
-       {"paired", Unit::kText, HowPaired(pairing)}});
+       {"paired", Unit::kText, HowPaired(pairing)},
+       {"culprit_position", Unit::kNumber, PositionOfCulprit(pairing.layers, diagnosis)}});
 }
 
 bool HasDetails(const Dumps& dumps, const CompareOptions& options) {

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "analysis/layers/blocks.h"
+#include "analysis/layers/gates.h"
 #include "analysis/layers/measure.h"
 #include "analysis/layers/tables.h"
 #include "base/error.h"
@@ -150,6 +151,8 @@ void AddPlotTables(const Layer& layer, size_t jobs, std::vector<Table>& tables) 
 Report PlotsReport(const Dumps& dumps, const PlotOptions& options) {
   Diagnostics said_by_layers_report;
   Pairing pairing = Pair(dumps, said_by_layers_report);
+  std::erase_if(pairing.layers,
+                [&options](const Layer& layer) { return !IsChosen(layer, options.layers); });
   if (options.position >= pairing.layers.size())
     throw Error(fmt::format("there is no layer at position {}", options.position));
   const std::span<Layer> chosen = std::span(pairing.layers).subspan(options.position, 1);

@@ -10,6 +10,7 @@ struct PlotOptions {
   size_t position = 0;  ///< Of the layer in the table `layers`.
   Range range;
   size_t jobs = 1;
+  std::vector<std::string> layers;  ///< The patterns that chose that table's rows.
 };
 
 /// The tables are `layers` with the one row, and of the pairs in which both are finite:

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { ask } from "../data/server";
 import type { Routes } from "../data/types";
 import { Select } from "../parts/controls";
-import { go, linkTo, only, type Place } from "../state/location";
+import { go, linkTo, only, optionKey, optionsIn, type Place } from "../state/location";
 
 export type Side = "ref" | "test";
 export type Listings = Record<Side, Routes["folder"][1]>;
@@ -13,6 +13,12 @@ const SIDES: Side[] = ["ref", "test"];
 const SIDE_NAMES: Record<Side, string> = { ref: "Reference", test: "Test" };
 
 const joined = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join("/");
+
+/** The options hold for other dumps too, but for the choice of layers. */
+function keptOptions(place: Place): Place {
+  const names = Object.keys(optionsIn(place)).filter((name) => name !== "layer");
+  return only(place, ...names.map(optionKey));
+}
 
 export async function listFolders(place: Place): Promise<Listings> {
   const list = (side: Side): Promise<Listings[Side]> =>
@@ -41,7 +47,7 @@ interface Props {
 function Folder({ side, place, roots, listings }: Props & { side: Side }): VNode {
   const parts = place[side]?.split("/") ?? [];
   const linkFor = (path: string): string =>
-    linkTo({ ...only(place, "page", "ref", "test"), [side]: path });
+    linkTo({ ...only(place, "page", "ref", "test"), ...keptOptions(place), [side]: path });
   const crumbs = [roots[side].replace(/(.)\/+$/, "$1"), ...parts].map((name, depth) =>
     depth < parts.length ? (
       <>
@@ -100,11 +106,12 @@ export function FilePickers({
   const pick = (side: Side, file: string): void =>
     go({
       ...only(place, "page", "ref", "test", "whole", "ref_file", "test_file"),
+      ...keptOptions(place),
       [`${side}_file`]: file,
     });
   return (
-    <div class="row">
-      <span class="muted">There is no layer map. Any two files:</span>
+    <div class="row layer-choice">
+      <span class="muted">Compare any two files:</span>
       {SIDES.map((side) => (
         <Select
           label={`${SIDE_NAMES[side]} file`}

@@ -1,11 +1,13 @@
 // One layer: the test against the reference, both by index, and their histograms.
 
 import type { VNode } from "preact";
+import { exported } from "../data/exported";
 import { count, counted, real, whole } from "../data/format";
+import { fails, filesStateOf, type Layer, type Network } from "../data/network";
 import { type Fields, figureOf, numberIn, recordsOf, textIn } from "../data/records";
 import { ask } from "../data/server";
-import type { Subject } from "../data/types";
-import { When } from "../parts/messages";
+import type { Cell, Report } from "../data/types";
+import { Busy, Failure } from "../parts/messages";
 import { useLoad } from "../state/load";
 import type { Theme } from "../state/screen";
 import { Chart, marker, Panel, type Plot } from "./chart";
@@ -146,11 +148,16 @@ function Metrics({ metrics }: { metrics: Fields }): VNode {
     ["SQNR", `${text("sqnr_db")} dB`],
     ["Relative MAE", text("rel_mae")],
     ["MAE", text("mae")],
+    ...("median_abs" in metrics ? [["Median error", text("median_abs")]] : []),
+    ["RMSE", text("rmse")],
     ["Max error", text("max_abs")],
     ["At index", text("argmax")],
     ["Reference there", text("ref_at_max")],
     ["Test there", text("test_at_max")],
     ["Cosine", text("cosine")],
+    ["Correlation", text("pcc")],
+    ["Slope", text("slope")],
+    ["Not close", text("not_close")],
   ];
   return (
     <dl class="figures">
@@ -164,77 +171,92 @@ function Metrics({ metrics }: { metrics: Fields }): VNode {
   );
 }
 
-function problemOf(metrics: Fields): string | undefined {
+function problemOf(metrics: Fields, firstNonfinite: Cell): string | undefined {
   const problems: Record<string, string> = {
     size_mismatch: `The sizes differ: the reference has ${metrics.n_ref} elements, and the test ${metrics.n_test}.`,
     missing_ref: "This layer has no reference.",
     missing_test: "This layer has no test dump.",
   };
+  if (metrics.status === "size_mismatch" && metrics.n_ref === metrics.n_test)
+    return "A file of this layer does not have the size that its name or its type states.";
   const hasNonfinite = numberIn(metrics.nonfinite_ref) + numberIn(metrics.nonfinite_test) > 0;
   const where =
-    metrics.first_nonfinite === null
-      ? ""
-      : ` The first that differs is at index ${metrics.first_nonfinite}.`;
+    firstNonfinite === null ? "" : ` The first that differs is at index ${firstNonfinite}.`;
   const leftOut = `Values that are not finite are left out: ${metrics.nonfinite_ref} of the reference, and ${metrics.nonfinite_test} of the test.${where}`;
   return problems[textIn(metrics.status)] ?? (hasNonfinite ? leftOut : undefined);
 }
 
-export function LayerPlots({
-  subject,
-  isCulprit,
-}: {
-  subject: Subject;
-  isCulprit: boolean;
-}): VNode {
-  const loaded = useLoad(subject, async () => {
-    const report = await ask("open", { subject });
-    const [layers = [], density = [], histogram = [], series = []] = await Promise.all(
-      report.tables.map((table) => recordsOf(table)),
-    );
-    return {
-      name: report.headline,
-      shape: textIn(figureOf(report, "shape")),
-      metrics: { ...layers[0], first_nonfinite: figureOf(report, "first_nonfinite") },
-      density,
-      histogram,
-      series,
-    };
-  });
+interface Binned {
+  of: Layer;
+  report: Report;
+  density: Fields[];
+  histogram: Fields[];
+  series: Fields[];
+}
+
+function Pictures({ binned }: { binned: Binned }): VNode {
+  const { density, histogram, series } = binned;
   return (
-    <section class="layer" aria-busy={loaded.isLoading}>
-      <When loaded={loaded}>
-        {(layer) => (
-          <>
-            <h2>
-              {layer.name} <span class="muted">{layer.shape}</span>{" "}
-              {isCulprit && <span class="badge bad">culprit</span>}
-            </h2>
-            {problemOf(layer.metrics) && <p class="message warning">{problemOf(layer.metrics)}</p>}
-            {layer.density.length > 0 && (
-              <>
-                <Metrics metrics={layer.metrics} />
-                <div class="pictures three">
-                  <Panel title="Test against reference; the line is y = x">
-                    <Chart
-                      data={layer}
-                      plot={(theme) => scatterPlot(layer.density, layer.histogram, theme)}
-                    />
-                  </Panel>
-                  <Panel title="Histograms">
-                    <Chart data={layer} plot={() => histogramPlot(layer.histogram)} />
-                  </Panel>
-                  <Panel title="Both series">
-                    <Chart
-                      data={layer}
-                      plot={(theme) => seriesPlot(layer.series, layer.metrics, theme)}
-                    />
-                  </Panel>
-                </div>
-              </>
-            )}
-          </>
-        )}
-      </When>
+    <div class="pictures three">
+      <Panel title="Test against reference; the line is y = x">
+        <Chart data={binned} plot={(theme) => scatterPlot(density, histogram, theme)} />
+      </Panel>
+      <Panel title="Histograms">
+        <Chart data={binned} plot={() => histogramPlot(histogram)} />
+      </Panel>
+      <Panel title="Both series">
+        <Chart data={binned} plot={(theme) => seriesPlot(series, binned.of.fields, theme)} />
+      </Panel>
+    </div>
+  );
+}
+
+interface Props {
+  network: Network;
+  layer: Layer;
+  /** The files may have changed since `network` was made. */
+  onOutdated: () => void;
+}
+
+/** The figures are the network's own, and plots show only if they are of the same files. */
+export function LayerPlots({ network, layer, onOutdated }: Props): VNode {
+  const subject = { ...network.subject, layer: layer.position };
+  const filesState = filesStateOf(network.report);
+  const isHeld =
+    exported?.requestsOf("open").some((request) => request.layer === layer.position) ?? true;
+  const loaded = useLoad([subject, filesState], async (): Promise<Binned | undefined> => {
+    if (!isHeld) return undefined;
+    try {
+      const report = await ask("open", { subject });
+      if (filesStateOf(report) !== filesState) throw new Error("The dumps have changed.");
+      const [density = [], histogram = [], series = []] = await Promise.all(
+        report.tables.slice(1).map((table) => recordsOf(table)),
+      );
+      return { of: layer, report, density, histogram, series };
+    } catch (error) {
+      onOutdated();
+      throw error;
+    }
+  });
+  const binned = loaded.isLoading || loaded.error ? undefined : loaded.value;
+  const hasValues = layer.fields.max_abs !== null;
+  const problem = problemOf(
+    layer.fields,
+    binned ? figureOf(binned.report, "first_nonfinite") : null,
+  );
+  return (
+    <section class="layer">
+      <h2>
+        {layer.label} <span class="muted">{binned && figureOf(binned.report, "shape")}</span>{" "}
+        {layer.isCulprit && <span class="badge bad">culprit</span>}{" "}
+        {fails(layer) && <span class="badge bad">fails</span>}
+      </h2>
+      {problem && <p class={`message ${fails(layer) ? "loss" : "warning"}`}>{problem}</p>}
+      {hasValues && <Metrics metrics={layer.fields} />}
+      <Failure error={loaded.error} />
+      {loaded.isLoading && <Busy />}
+      {binned && binned.density.length > 0 && <Pictures binned={binned} />}
+      {!isHeld && hasValues && <p class="message">This export has no plots of this layer.</p>}
     </section>
   );
 }
