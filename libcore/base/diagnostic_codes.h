@@ -185,7 +185,7 @@ inline constexpr auto kDiagnosticCodes = std::to_array<CodeMeaning>({
     {"rounded_integers",
      "Integers beyond 2^53 were rounded for the comparison, so a small difference does not show."},
     {"rounded_times", "nsys rounded the times in its report to four decimals."},
-    {"rows_left_out", "An exported page has only some of a table's rows."},
+    {"rows_left_out", "An exported page has only some of a table's rows, or of the layers' plots."},
     {"same_host", "Two profiles are of the same host, and were taken for parts of one job."},
     {"separate_captures",
      "A TT-NN file holds separate captures, so the true peaks of memory may be far higher."},

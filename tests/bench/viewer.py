@@ -23,7 +23,7 @@ import run as driver
 from support.browser import OFFLINE, launch
 from support.view_server import serving
 
-RUNS = 3
+RUNS = 5
 INPUTS = driver.ROOT / "build" / "bench"
 TRACE = driver.pytorch("pytorch", 372)
 LAYER = driver.Input("layer-16m", partial(layer_dumps.write, layer_bytes=[4 * 2**24]))
@@ -46,7 +46,7 @@ CHANGE = """async ([code, sign]) => {
 }"""
 
 EVENTS = "run=1&report=events"
-DRAWN_TIMELINE = ".timeline[aria-busy=false]"
+DRAWN_TIMELINE = ".timeline[data-bars=true]"
 WORST_FILTER = f"{EVENTS}&filter.args=value.length>99"  # A million distinct texts.
 TABLE_STEPS = {
     "paging": ("scroll", 3_000_000),
@@ -94,10 +94,11 @@ def unwatched_peak_mib(url: str) -> float:
     return peak
 
 
-def first_table(page: Page, url: str) -> float:
-    """From the start of the navigation."""
+def since_navigation(page: Page, url: str, selector: str) -> float:
+    """The seconds from the start of the navigation until that element is painted."""
+    page.goto("about:blank")
     page.goto(url, wait_until="commit")
-    page.evaluate(CHANGE, [("", ""), {"selector": "[role=gridcell]", "early": True}])
+    page.evaluate(CHANGE, [("", ""), {"selector": selector, "early": True}])
     return page.evaluate("performance.now() / 1000")
 
 
@@ -116,14 +117,22 @@ def measure_once(browser: Browser, store: Path, trace: Path, layer: Path) -> dic
         return seconds
 
     with serving(trace, "--db", store, "--diff", layer / "ref", layer / "test") as viewer:
-        results["first table, stored run"] = first_table(page, f"{viewer.url}#run=1")
-        page.goto("about:blank")
-        results["first table, its file"] = first_table(page, f"{viewer.url}#run=input-1")
-        change(("go", "run=1"))
-        first_rows = change(("go", EVENTS), "[aria-label=events] [role=gridcell]", early=True)
-        results["first rows of events"] = first_rows
-        results["timeline, first"] = first_rows + change(("", ""), DRAWN_TIMELINE, early=True)
-        results["all events"] = results["timeline, first"] + change(("", ""))
+        results["findings, stored run"] = since_navigation(page, f"{viewer.url}#run=1", ".headline")
+        change(("go", "page=sql"), ".editor")
+        time.sleep(3)  # The last check of a tab is still reading.
+        results["timeline, from a file"] = since_navigation(
+            page, f"{viewer.url}#run=input-1&report=events", DRAWN_TIMELINE
+        )
+        results["all events"] = results["timeline, from a file"] + change(("", ""))
+        page.locator("[data-checking=false]").wait_for(timeout=120_000)
+        results["a selection"] = max(
+            change(("go", f"run=input-1&report=events&event={event}"), ".selected dd")
+            for event in (10, 400_000, 900_000)
+        )
+        change(("go", "page=sql"), ".editor")
+        results["timeline, stored run"] = change(("go", EVENTS), DRAWN_TIMELINE, early=True)
+        change(("", ""))
+        page.locator("[data-checking=false]").wait_for(timeout=120_000)
         results |= {name: change(code) for name, code in TABLE_STEPS.items()}
         results["layer, first plots"] = change(("go", "page=layers"), ".layer canvas")
         results["layer, another range"] = change(("go", "page=layers&--range=1:"), ".layer canvas")

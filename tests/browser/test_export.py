@@ -1,6 +1,5 @@
 """The self-contained page, and that names stay text in it and in the served one."""
 
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect

@@ -178,8 +178,8 @@ def test_a_row_of_another_report_leads_to_its_event_or_its_time(page, show):
 def test_xprofs_trace_viewer_is_this_timeline(page, show):
     show(EXAMPLES / "tpu", at="run=input-1&report=trace_viewer")
     expect(tab(page, "Timeline")).to_have_attribute("aria-selected", "true")
-    enter(page, "Find events", "infeed")
-    expect(selected(page)).to_contain_text("infeed", ignore_case=True)
+    enter(page, "Find events", "all-reduce")
+    expect(selected(page)).to_contain_text("all-reduce")
 
 
 def test_an_export_holds_the_longest_events_of_the_device_and_of_the_host(page):

@@ -46,7 +46,10 @@ function startsOf({
       ...exported
         .requestsOf("modes")
         .map((pair) => ({ label: "Comparison", place: { page: "compare", ...pair } })),
-      ...layers.map((paths) => ({ label: "Layers", place: { page: "layers", ...paths } })),
+      ...layers.map(({ ref, test }) => ({
+        label: "Layers",
+        place: { page: "layers", ref: String(ref), test: String(test) },
+      })),
       ...exported.requestsOf("reports").map(({ run }) => ofRun(String(run))),
     ];
   }

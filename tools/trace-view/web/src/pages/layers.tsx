@@ -19,7 +19,7 @@ import {
   type Listings,
   pathsIn,
 } from "./layer_folders";
-import { inPageWords, LayerOptions, reportInPageWords, useLayerControls } from "./layer_options";
+import { LayerOptions, useLayerControls } from "./layer_options";
 import { LayerViews } from "./layer_views";
 import { Finding, reportOffers } from "./report";
 
@@ -71,7 +71,7 @@ function Comparison({ place, listings }: { place: Place; listings?: Listings }):
       />
       {error && (
         <div class="row">
-          <Failure error={inPageWords(error, controls)} />
+          <Failure error={error} />
           <button onClick={check}>Compare again</button>
         </div>
       )}
@@ -83,7 +83,7 @@ function Comparison({ place, listings }: { place: Place; listings?: Listings }):
               The dumps have changed, and were compared again.
             </p>
           )}
-          <Finding report={reportInPageWords(network.report, controls)} />
+          <Finding report={network.report} />
           <LayerViews place={place} network={network} onOutdated={check} />
         </div>
       )}

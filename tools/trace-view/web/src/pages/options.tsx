@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { ask, isExport } from "../data/server";
 import type { Control, Report } from "../data/types";
 import { Field, Menu, Select } from "../parts/controls";
-import { labelOf } from "../parts/page_words";
+import { labelOf, usePageWords } from "../parts/page_words";
 import { useLoad } from "../state/load";
 import { currentPlace, go, only, optionKey, usePlace, type Place } from "../state/location";
 import { NO_TIMELINE_VIEW } from "../timeline/place";
@@ -30,7 +30,8 @@ export function optionsTakenBy(controls: Control[], place: Place): Place {
 }
 
 function OptionControl({ control }: { control: Control }): VNode {
-  const { name, help, value_name: valueName, placeholder, choices } = control;
+  const { name, value_name: valueName, placeholder, choices } = control;
+  const help = usePageWords()(control.help);
   const label = labelOf(name, control.label);
   const value = usePlace()[optionKey(name)];
   if (choices.length > 0) {

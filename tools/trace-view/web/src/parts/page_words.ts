@@ -16,6 +16,7 @@ export function usePageWords(): (message: string) => string {
   const labels = useContext(ControlLabels);
   return (message) =>
     message
+      .replaceAll("--fail-on culprit", "the rule for a culprit")
       .replace(/(?<![\w-])--report[ =]([\w-]+)/g, (flag, name: string) =>
         isReport(name) ? `the tab “${titleOf(name)}”` : flag,
       )
