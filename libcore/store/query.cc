@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
+#include <optional>
 #include <set>
 
 #include "base/text.h"
@@ -54,7 +56,7 @@ class Statement {
     WarnOfQuotedText();
     BindParameters();
     if (views_) views_->CheckWhatViewsMiss();
-    if (sql_.time_limit) StopAfter(*sql_.time_limit);
+    if (sql_.watch) StartWatching();
   }
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;
@@ -89,20 +91,24 @@ class Statement {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   [[noreturn]] static void Refuse() {
     throw Error(
         "SQL: query only reads, with SELECT (trace-store --help lists what changes a store)");
   }
 
-  void StopAfter(std::chrono::seconds limit) {
-    constexpr int kStepsBetweenChecks = 100'000;
-    deadline_ = Clock::now() + limit;
-    const auto is_late = [](void* deadline) {
-      return Clock::now() > *static_cast<Clock::time_point*>(deadline) ? 1 : 0;
+  void StartWatching() {
+    constexpr int kStepsBetweenChecks = 10'000;
+    const auto must_stop = [](void* context) {
+      auto& statement = *static_cast<Statement*>(context);
+      try {
+        statement.sql_.watch();
+        return 0;
+      } catch (...) {
+        statement.interruption_ = std::current_exception();
+        return 1;
+      }
     };
-    sqlite3_progress_handler(database_.handle(), kStepsBetweenChecks, is_late, &deadline_);
+    sqlite3_progress_handler(database_.handle(), kStepsBetweenChecks, must_stop, this);
   }
 
   /// Blames a failure on the SQL, unless it is the file's.
@@ -111,12 +117,11 @@ class Statement {
     try {
       return work();
     } catch (const Error&) {
+      if (interruption_) std::rethrow_exception(interruption_);
       if (views_) views_->RethrowFault();
       const int code = sqlite3_errcode(database_.handle());
       const std::string message = sqlite3_errmsg(database_.handle());
       if (code == SQLITE_AUTH || message.starts_with("cannot modify")) Refuse();
-      if (code == SQLITE_INTERRUPT)
-        throw Error("SQL: it took too long, and was stopped (trace-store query has no time limit)");
       if (code != SQLITE_ERROR && code != SQLITE_TOOBIG && code != SQLITE_MISMATCH) throw;
       const std::string place = Place();
       throw Error(fmt::format("SQL: {}{}{}", place, message, AdviceFor(message)));
@@ -224,11 +229,11 @@ class Statement {
   std::unique_ptr<CheckedViews> views_;
   Diagnostics& diagnostics_;
   Sql sql_;
+  std::exception_ptr interruption_;
   std::optional<SqliteTurn> turn_;
   SqliteQuery query_;
   std::vector<Cell> cells_;
   std::map<size_t, std::string> blobs_;  ///< In hexadecimal, by column.
-  Clock::time_point deadline_;
   bool is_done_ = false;
 };
 
@@ -284,6 +289,17 @@ void RequireJson(const std::vector<Column>& columns, Row row) {
 }
 
 }  // namespace
+
+bool HasWriter(Store& store) {
+  if (!store.has_file()) return false;
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(store.database().handle(), "main", SQLITE_FCNTL_FILE_POINTER,
+                       static_cast<void*>(&file));
+  int is_reserved = 0;
+  if (file != nullptr && file->pMethods != nullptr)
+    file->pMethods->xCheckReservedLock(file, &is_reserved);
+  return is_reserved != 0;
+}
 
 void CheckQuery(const Sql& sql) {
   Store empty = Store::Scratch();

@@ -1,10 +1,9 @@
 /// A user's SQL, which can read a store and do nothing else.
 #pragma once
 
-#include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "model/table.h"
@@ -19,8 +18,12 @@ struct Sql {
   std::map<std::string, std::string> texts;
   std::map<std::string, std::string> numbers;
 
-  std::optional<std::chrono::seconds> time_limit;
+  /// Called every millisecond or so while it runs. What it throws ends the query.
+  std::function<void()> watch;
 };
+
+/// Whether another connection, of any process, is changing the store or waits to do so.
+bool HasWriter(Store& store);
 
 /// Throws what Query() would for the statement's text, without running it.
 void CheckQuery(const Sql& sql);

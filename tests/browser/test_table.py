@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import button, column, csv_rows, enter, export, menu, settle, tab
+from support.browser import button, column, csv_rows, enter, export, menu, settle
 from support.captures import Capture, tensor
 from support.tools import query, store
 from support.traces import kernel, save
 from support.viewer import write_viewer_database
 
 CALLS = [("add", [1, 384]), ("mul", [8, 384]), ("add", [1, 384]), ("add", [32, 64]), ("exp", [2])]
+CALLS_PLACE = "run=input-1&report=calls"
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def calls(show):
     capture = Capture()
     for name, shape in CALLS:
         capture.call(name, tensor(shape), str(shape[0]))
-    return show(capture.save(Path("capture.json")))
+    return show(capture.save(Path("capture.json")), at=CALLS_PLACE)
 
 
 def write_parser(page, code):
@@ -139,7 +140,7 @@ def test_a_parser_is_written_tried_used_edited_and_deleted(page, calls):
     button(page, "Save").click()
     expect(page.get_by_role("alert")).to_contain_text("already")
 
-    page.get_by_role("link", name="capture.json").click()
+    page.goto(f"{calls.url}#{CALLS_PLACE}")
     menu(page, "Columns")
     button(page, "Add a column from a parser…").click()
     enter(page, "Expression of value", "batch(value)")
@@ -176,7 +177,7 @@ def test_a_parser_that_throws_or_loops_is_stopped(page, calls):
     write_parser(page, "function spin(x) { for (;;); }")
     button(page, "Save").click()
     expect(page.get_by_role("heading", name="spin")).to_be_visible()
-    page.get_by_role("link", name="capture.json").click()
+    page.goto(f"{calls.url}#{CALLS_PLACE}")
     enter(page, "Filter arg0", "spin(value)")
     expect(page.get_by_role("alert")).to_contain_text("was stopped")
     enter(page, "Filter arg0", "64")
@@ -208,8 +209,8 @@ def test_the_legacy_tools_parsers_run_after_a_click(page, show):
     code = "function rank(text) {\n  return text.match(/\\d+/g).length;\n}"
     write_viewer_database("old.db", {"old": {"add.csv": rows}}, {"rank": code})
     store("import", "old.db")
-    show()
-    tab(page, "calls").click()
+    viewer = show()
+    page.goto(f"{viewer.url}#run=1&report=calls")
     enter(page, "Filter arg0", "rank(value) === 3")
     expect(page.get_by_role("alert")).to_contain_text("was imported")
     table = page.url

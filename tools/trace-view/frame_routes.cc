@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include "answers.h"
 #include "base/text.h"
@@ -17,13 +15,30 @@ namespace {
 
 void OpenAsked(const Call& call) {
   ReportCache& cache = call.workspace.cache;
-  const ReportPointer open = cache.Open(SubjectOf(call.workspace, call.request.Object("subject")),
-                                        call.request.Flag("accepts_part"));
+  const ReportPointer open =
+      cache.Open(SubjectOf(call.workspace, call.request.Object("subject")),
+                 call.request.Flag("accepts_part"), call.request.TextIfAny("ticket").value_or(""));
   const auto write_table = [&](const FramePointer& frame) {
     call.json.Key("frame").Integer(cache.NumberOf(frame, open));
     WriteFrameMembers(*frame, call.json);
   };
   WriteOpenReport(*open, write_table, call.json);
+}
+
+void CancelOpening(const Call& call) {
+  call.workspace.cache.Cancel(call.request.Text("ticket"));
+  call.Done();
+}
+
+void HoldFrames(const Call& call) {
+  std::vector<int64_t> frames;
+  for (const JsonValue& frame : call.request.Array("frames")) {
+    const std::optional<int64_t> number = ParseInteger(frame.text);
+    if (!number) throw Error(fmt::format("'{}' is not the number of a frame", frame.text));
+    frames.push_back(*number);
+  }
+  call.workspace.cache.Hold(call.request.Text("page"), std::move(frames));
+  call.Done();
 }
 
 std::span<const uint32_t> PageOf(std::span<const uint32_t> all, const Fields& request) {
@@ -72,22 +87,6 @@ Cell CellOf(const JsonValue& value) {
   return CellOrAbsent(ParseNumber(value.text));
 }
 
-/// The number comes as text, since a time in nanoseconds may not fit a double.
-Frame WithinLimit(const Frame& frame, size_t column, const Fields& step) {
-  constexpr long double kFar = std::numeric_limits<long double>::infinity();
-  const std::string relation = step.Text("relation");
-  const std::optional<int64_t> integer = ParseInteger(step.Text("number"));
-  const std::optional<double> real = ParseNumber(step.Text("number"));
-  if (!real) throw Error(fmt::format("'{}' is not a number", step.Text("number")));
-  const long double limit = integer ? static_cast<long double>(*integer) : *real;
-  if (relation == "<") return Between(frame, column, -kFar, std::nextafter(limit, -kFar));
-  if (relation == "<=") return Between(frame, column, -kFar, limit);
-  if (relation == "=") return Between(frame, column, limit, limit);
-  if (relation == ">=") return Between(frame, column, limit, kFar);
-  if (relation == ">") return Between(frame, column, std::nextafter(limit, kFar), kFar);
-  throw Error(fmt::format("there is no relation '{}'", relation));
-}
-
 Frame AfterStep(const Frame& frame, const Fields& step) {
   const std::string kind = step.Text("step");
   if (kind == "keep") return Marked(frame, ColumnsIn(step, frame), step.Text("marks"));
@@ -95,7 +94,8 @@ Frame AfterStep(const Frame& frame, const Fields& step) {
   if (kind == "thin") return Thinned(frame, step.Count("rows", 0));
   const size_t column = frame.ColumnNamed(step.Text("column"));
   if (kind == "contains") return Containing(frame, column, step.Text("text"));
-  if (kind == "limit") return WithinLimit(frame, column, step);
+  if (kind == "limit")
+    return WithinLimit(frame, column, step.Text("relation"), step.Text("number"));
   if (kind == "sort") return Sorted(frame, column, step.Flag("descending"));
   if (kind != "add") throw Error(fmt::format("there is no step '{}'", kind));
   std::vector<Cell> values;
@@ -120,10 +120,8 @@ void ParseArguments(const Call& call) {
 }  // namespace
 
 std::vector<Route> FrameRoutes() {
-  return {{"open", OpenAsked},
-          {"rows", ListRows},
-          {"values", ListValues},
-          {"derive", Derive},
+  return {{"open", OpenAsked},      {"cancel", CancelOpening}, {"hold", HoldFrames},
+          {"rows", ListRows},       {"values", ListValues},    {"derive", Derive},
           {"trees", ParseArguments}};
 }
 

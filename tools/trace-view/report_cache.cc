@@ -16,7 +16,9 @@ namespace {
 
 constexpr size_t kMostBytes = size_t{2} << 30;
 constexpr size_t kMostReports = 512;
-constexpr size_t kMostFrames = 96;
+constexpr size_t kMostSpareFrames = 96;
+constexpr size_t kMostHolders = 32;  ///< A page that has crashed never lets go.
+constexpr size_t kMostCancelled = 32;
 constexpr uint32_t kMostRows = 20'000'000;
 constexpr uint32_t kFirstRows = 1000;
 
@@ -52,9 +54,14 @@ FramePointer ReadFrame(const Table& table, Diagnostics& diagnostics,
 /// A report that is being read on a thread of its own, or has been.
 class ReportCache::Reading {
  public:
-  explicit Reading(Subject subject) : subject_(std::move(subject)) {}
+  Reading(Subject subject, std::string ticket)
+      : subject_(std::move(subject)), ticket_(std::move(ticket)) {}
 
   const std::string& key() const { return subject_.key; }
+
+  void CancelIfOf(const std::string& ticket) const {
+    if (ticket == ticket_ && subject_.cancel) subject_.cancel();
+  }
 
   void Run() noexcept {
     try {
@@ -83,9 +90,14 @@ class ReportCache::Reading {
     return failure_ != nullptr;
   }
 
+  bool is_whole() {
+    const std::scoped_lock lock(mutex_);
+    return whole_ != nullptr;
+  }
+
   bool Holds(const ReportPointer& report) {
     const std::scoped_lock lock(mutex_);
-    return report == whole_;
+    return report && (report == whole_ || report == part_);
   }
 
   size_t bytes() const { return bytes_; }
@@ -118,6 +130,7 @@ class ReportCache::Reading {
   }
 
   const Subject subject_;
+  const std::string ticket_;
   std::atomic<size_t> bytes_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -126,38 +139,72 @@ class ReportCache::Reading {
   std::exception_ptr failure_;
 };
 
-std::shared_ptr<ReportCache::Reading> ReportCache::FindOrStart(const Subject& subject) {
+std::shared_ptr<ReportCache::Reading> ReportCache::FindOrStart(const Subject& subject,
+                                                               const std::string& ticket) {
   const std::scoped_lock lock(mutex_);
   readings_.remove_if([](const auto& reading) { return reading->has_failed(); });
   const auto found = std::ranges::find(readings_, subject.key, &Reading::key);
   if (found != readings_.end() && !subject.key.empty()) {
     readings_.splice(readings_.begin(), readings_, found);
   } else {
-    const auto reading = std::make_shared<Reading>(subject);
+    const auto reading = std::make_shared<Reading>(subject, ticket);
+    for (const std::string& cancelled : cancelled_) reading->CancelIfOf(cancelled);
     std::thread([reading] { reading->Run(); }).detach();
     readings_.push_front(reading);
   }
   return readings_.front();
 }
 
-ReportPointer ReportCache::Open(const Subject& subject, bool accepts_part) {
-  ReportPointer report = FindOrStart(subject)->Await(accepts_part && !subject.key.empty());
+ReportPointer ReportCache::Open(const Subject& subject, bool accepts_part,
+                                const std::string& ticket) {
+  ReportPointer report = FindOrStart(subject, ticket)->Await(accepts_part && !subject.key.empty());
   const std::scoped_lock lock(mutex_);
   MakeRoom();
   return report;
 }
 
+void ReportCache::Cancel(const std::string& ticket) {
+  if (ticket.empty()) throw Error("the ticket is empty");
+  const std::scoped_lock lock(mutex_);
+  for (const auto& reading : readings_) reading->CancelIfOf(ticket);
+  cancelled_.push_back(ticket);
+  if (cancelled_.size() > kMostCancelled) cancelled_.pop_front();
+}
+
+void ReportCache::Hold(const std::string& page, std::vector<int64_t> frames) {
+  const std::scoped_lock lock(mutex_);
+  holders_.remove_if([&page](const Holder& holder) { return holder.page == page; });
+  if (!frames.empty()) holders_.push_front({page, std::move(frames)});
+  if (holders_.size() > kMostHolders) holders_.pop_back();
+}
+
+std::set<int64_t> ReportCache::HeldFrames() const {
+  std::set<int64_t> held;
+  for (const Holder& holder : holders_) held.insert(holder.frames.begin(), holder.frames.end());
+  return held;
+}
+
 void ReportCache::MakeRoom() {
   constexpr size_t kAlwaysKept = 2;  // A page shows a table with short and with full arguments.
+  const std::set<int64_t> held = HeldFrames();
+  const auto is_held = [&](Reading& reading) {
+    return std::ranges::any_of(frames_, [&](const Numbered& entry) {
+      return held.contains(entry.number) && reading.Holds(entry.report.lock());
+    });
+  };
   size_t bytes = 0;
   size_t count = 0;
   readings_.remove_if([&](const auto& reading) {
     bytes += reading->bytes();
     ++count;
-    return count > kAlwaysKept && (bytes > kMostBytes || count > kMostReports);
+    const bool is_over = count > kAlwaysKept && (bytes > kMostBytes || count > kMostReports);
+    return is_over && reading->is_whole() && !is_held(*reading);
   });
-  frames_.remove_if([](const Numbered& entry) { return entry.report.expired(); });
-  while (frames_.size() > kMostFrames) frames_.pop_back();
+  size_t spare = 0;
+  frames_.remove_if([&](const Numbered& entry) {
+    if (held.contains(entry.number)) return false;
+    return entry.report.expired() || (entry.is_derived && ++spare > kMostSpareFrames);
+  });
 }
 
 int64_t ReportCache::NumberOf(const FramePointer& frame, const ReportPointer& report) {
@@ -171,14 +218,17 @@ int64_t ReportCache::Derive(int64_t from, Frame frame) {
   const std::scoped_lock lock(mutex_);
   const std::weak_ptr<const OpenReport> report = Use(from).report;
   MakeRoom();
-  frames_.push_front({next_number_++, std::make_shared<const Frame>(std::move(frame)), report});
+  frames_.push_front({.number = next_number_++,
+                      .frame = std::make_shared<const Frame>(std::move(frame)),
+                      .report = report,
+                      .is_derived = true});
   return frames_.front().number;
 }
 
 ReportCache::Numbered& ReportCache::Use(int64_t number) {
   const auto found = std::ranges::find(frames_, number, &Numbered::number);
   if (found == frames_.end())
-    throw Refusal(Status::kGone, "the table was closed to save memory (open it again)");
+    throw Refusal(Status::kGone, "the table was closed to save memory (reload the page)");
   frames_.splice(frames_.begin(), frames_, found);
   const auto owner = std::ranges::find_if(
       readings_,

@@ -9,6 +9,8 @@
 #include "base/fingerprint.h"
 #include "base/text.h"
 #include "fields.h"
+#include "formats/table/family.h"
+#include "formats/table/table.h"
 #include "io/directory.h"
 #include "run/open.h"
 #include "run/run_name.h"
@@ -23,6 +25,12 @@ using store::Store;
 bool IsPipe(const std::string& input) {
   std::error_code error;
   return input == "-" || std::filesystem::is_fifo(input, error);
+}
+
+/// The page has no way to say `--from csv`.
+const InputFormat* CsvIfNamedSo(const Probe& probe, std::string_view path) {
+  const bool is_csv = probe.container == Probe::Container::kText && table::IsNamedAsCsv(path);
+  return is_csv ? &table::kAnyCsvFormat : nullptr;
 }
 
 /// Makes the run's files go by their paths within `directory`.
@@ -66,6 +74,11 @@ std::string StampOf(const std::string& path) {
 }
 
 std::string RunEntry::Stamp() const { return name + "\n" + (stored ? stored->uid : StampOf(path)); }
+
+Runs::Runs(RunOptions options) : options_(std::move(options)) {
+  options_.takes_any_csv = true;
+  options_.guess_format = CsvIfNamedSo;
+}
 
 std::string Runs::AddInput(const std::string& input) {
   Diagnostics repeated_later;

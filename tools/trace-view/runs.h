@@ -36,7 +36,7 @@ std::string StampOf(const std::string& path);
 /// header is read only once, and no input, which might be the store, is looked at during a change.
 class Runs {
  public:
-  explicit Runs(RunOptions options) : options_(std::move(options)) {}
+  explicit Runs(RunOptions options);
 
   /// Returns its id. Throws if it cannot be opened.
   std::string AddInput(const std::string& input);

@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <compare>
+#include <map>
 #include <numeric>
 #include <set>
 
 #include "base/error.h"
 #include "base/id_map.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "output/row_order.h"
 
 namespace tracekit::view {
@@ -22,6 +24,37 @@ Frame KeptIf(const Frame& frame, const IsKept& is_kept) {
     if (is_kept(i)) kept.rows.push_back(frame.rows[i]);
   }
   return kept;
+}
+
+/// Asks about each of the column's values once.
+template <typename IsKept>
+Frame KeptByValue(const Frame& frame, size_t column, const IsKept& is_kept) {
+  const ColumnData& data = *frame.columns[column];
+  std::vector<bool> kept;
+  kept.reserve(data.values().size());
+  for (const Cell& value : data.values()) kept.push_back(is_kept(value));
+  return KeptIf(frame, [&](size_t i) -> bool { return kept[data.CodeAt(frame.rows[i])]; });
+}
+
+/// As compact() in the page's format.ts shows a long C++ name.
+std::string WithoutNamespaces(std::string_view name) {
+  std::string rest;
+  for (const char c : ReplaceAll(name, "(anonymous namespace)::", "")) {
+    rest += c;
+    if (rest.size() < 3 || !rest.ends_with("::") || !IsWordChar(rest[rest.size() - 3])) continue;
+    rest.resize(rest.size() - 2);
+    while (!rest.empty() && IsWordChar(rest.back())) rest.pop_back();
+  }
+  return rest;
+}
+
+/// A long double holds every int64 and every double exactly.
+std::optional<long double> ExactNumberIn(const Cell& cell) {
+  const auto* const text = std::get_if<std::string_view>(&cell);
+  const std::string_view digits = text != nullptr ? Trim(*text) : "";
+  if (const auto integer = text != nullptr ? ParseInteger(digits) : IntegerIn(cell))
+    return static_cast<long double>(*integer);
+  return text != nullptr ? ParseNumber(digits) : NumberIn(cell);
 }
 
 void RequireOneEach(const Distinct& distinct, size_t given) {
@@ -73,27 +106,48 @@ Distinct DistinctIn(const Frame& frame, std::span<const size_t> columns) {
 }
 
 Frame Containing(const Frame& frame, size_t column, std::string_view text) {
-  const ColumnData& data = *frame.columns[column];
+  const bool is_symbol = frame.layout.columns[column].unit == Unit::kSymbol;
   const std::string wanted = ToLower(text);
-  std::vector<bool> matches;
+  const bool has_escape = wanted.find('\\') != std::string::npos;
+  const auto has_it = [&](const std::string& cell) {
+    return (has_escape && Printable(cell).find(wanted) != std::string::npos) ||
+           cell.find(wanted) != std::string::npos;
+  };
   std::string exact;
-  for (const Cell& value : data.values()) {
+  return KeptByValue(frame, column, [&](const Cell& value) {
     exact.clear();
     AppendExactText(exact, value);
     for (char& c : exact) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-    matches.push_back(exact.find(wanted) != std::string::npos);
-  }
-  return KeptIf(frame, [&](size_t i) -> bool { return matches[data.CodeAt(frame.rows[i])]; });
+    return has_it(exact) ||
+           (is_symbol && exact.find("::") != std::string::npos && has_it(WithoutNamespaces(exact)));
+  });
 }
 
-Frame Between(const Frame& frame, size_t column, long double least, long double most) {
-  return KeptIf(frame, [&](size_t i) {
-    const Cell cell = (*frame.columns[column])[frame.rows[i]];
-    const std::optional<int64_t> integer = IntegerIn(cell);
-    const long double number =
-        integer ? static_cast<long double>(*integer) : NumberIn(cell).value_or(NAN);
-    return least <= number && number <= most;
+Frame WithinLimit(const Frame& frame, size_t column, std::string_view relation,
+                  std::string_view number) {
+  using Holds = bool (*)(std::partial_ordering);
+  static const std::map<std::string_view, Holds> relations = {
+      {"<", [](auto order) { return std::is_lt(order); }},
+      {"<=", [](auto order) { return std::is_lteq(order); }},
+      {"=", [](auto order) { return std::is_eq(order); }},
+      {"!=", [](auto order) { return std::is_neq(order); }},
+      {">=", [](auto order) { return std::is_gteq(order); }},
+      {">", [](auto order) { return std::is_gt(order); }}};
+  const auto found = relations.find(relation);
+  if (found == relations.end()) throw Error(fmt::format("there is no relation '{}'", relation));
+  const std::optional<long double> limit = ExactNumberIn(number);
+  if (!limit) throw Error(fmt::format("'{}' is not a number", number));
+
+  bool has_number = false;
+  Frame kept = KeptByValue(frame, column, [&](const Cell& value) {
+    const std::optional<long double> own = ExactNumberIn(value);
+    has_number = has_number || own.has_value();
+    if (!own && TextIn(value).empty()) return false;
+    return found->second(own ? *own <=> *limit : std::partial_ordering::unordered);
   });
+  if (!has_number && IsTextual(frame.layout.columns[column].unit))
+    throw Error("the column holds no numbers");
+  return kept;
 }
 
 Frame Marked(const Frame& frame, std::span<const size_t> columns, std::string_view marks) {

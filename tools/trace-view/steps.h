@@ -16,11 +16,13 @@ struct Distinct {
 
 Distinct DistinctIn(const Frame& frame, std::span<const size_t> columns);
 
-/// The rows whose exact text in the column has `text` in it, ignoring ASCII case.
+/// The rows whose cell has `text` in it, exactly or as the page shows it, ignoring ASCII case.
 Frame Containing(const Frame& frame, size_t column, std::string_view text);
 
-/// The rows whose number in the column is from `least` to `most`.
-Frame Between(const Frame& frame, size_t column, long double least, long double most);
+/// The rows whose cell stands in that relation, such as `<=`, to `number`. That comes as text,
+/// since a time in nanoseconds may not fit a double. A text that spells a number counts as one.
+Frame WithinLimit(const Frame& frame, size_t column, std::string_view relation,
+                  std::string_view number);
 
 /// `marks` has a `1` or a `0` for each distinct combination.
 Frame Marked(const Frame& frame, std::span<const size_t> columns, std::string_view marks);

@@ -1,6 +1,7 @@
 // The server's steps, for the few thousand rows of an exported page.
 
-import type { Cell, Frame, Routes, Row, Step } from "./types";
+import { isText, readable } from "./format";
+import type { Cell, Frame, Routes, Row, Step, Unit } from "./types";
 
 const INFINITIES: Record<string, number> = { inf: Infinity, "-inf": -Infinity };
 
@@ -22,6 +23,39 @@ function compare(left: Cell, right: Cell): number {
   ];
   if (Number.isNaN(a) !== Number.isNaN(b)) return Number.isNaN(a) ? 1 : -1;
   return Number.isNaN(a) || a === b ? compareNaturally(String(left), String(right)) : a - b;
+}
+
+/** A text that spells a number counts as one, and an integer beyond 2^53 stays exact. */
+function exactNumberIn(cell: Cell, isOfText: boolean): number | bigint {
+  if (typeof cell !== "string") return cell ?? NaN;
+  if (/^\s*[-+]?\d+\s*$/.test(cell)) return BigInt(cell);
+  if (/^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(cell)) return Number(cell);
+  return isOfText ? NaN : (INFINITIES[cell] ?? NaN);
+}
+
+function unitOf(frame: Frame, name: string): Unit {
+  return frame.columns.find((column) => column.name === name)?.unit ?? "text";
+}
+
+function containing(frame: Frame, rows: Row[], column: string, text: string): Row[] {
+  const [read, unit] = [cellReader(frame, column), unitOf(frame, column)];
+  const hasIt = (cell: string): boolean => cell.toLowerCase().includes(text.toLowerCase());
+  return rows.filter((row) => {
+    const cell = read(row);
+    return hasIt(String(cell ?? "")) || (isText(unit) && hasIt(readable(cell, unit)));
+  });
+}
+
+function withinLimit(frame: Frame, rows: Row[], step: Step & { step: "limit" }): Row[] {
+  const read = cellReader(frame, step.column);
+  const isOfText = isText(unitOf(frame, step.column));
+  const limit = exactNumberIn(step.number, false);
+  const holds = (row: Row): boolean => {
+    const own = exactNumberIn(read(row), isOfText);
+    const relation = own < limit ? "<" : own > limit ? ">" : Number.isNaN(own) ? "?" : "=";
+    return step.relation === "!=" ? relation !== "=" : step.relation.includes(relation);
+  };
+  return rows.filter((row) => (read(row) ?? "") !== "" && holds(row));
 }
 
 function cellReader(frame: Frame, name: string): (row: Row) => Cell {
@@ -54,12 +88,19 @@ function sorted(rows: Row[], read: (row: Row) => Cell, isDescending: boolean): R
   return [...present, ...rows.filter((row) => isMissing(read(row)))];
 }
 
-export class LocalFrames {
-  private readonly all: { frame: Frame; rows: Row[] }[] = [];
+interface Held {
+  frame: Frame;
+  rows: Row[];
+  /** The rows before any filter. */
+  unfiltered: Row[];
+}
 
-  add(layout: Frame, rows: Row[]): Frame {
+export class LocalFrames {
+  private readonly all: Held[] = [];
+
+  add(layout: Frame, rows: Row[], unfiltered = rows): Frame {
     const frame = { ...layout, frame: this.all.length, size: rows.length };
-    this.all.push({ frame, rows });
+    this.all.push({ frame, rows, unfiltered });
     return frame;
   }
 
@@ -78,7 +119,7 @@ export class LocalFrames {
   }
 
   derive(number: number, step: Step): Frame {
-    const { frame, rows } = this.get(number);
+    const { frame, rows, unfiltered } = this.get(number);
     switch (step.step) {
       case "thin":
         return frame;
@@ -89,32 +130,21 @@ export class LocalFrames {
           { ...frame, depth_column: "" },
           sorted(rows, cellReader(frame, step.column), step.descending),
         );
-      case "contains": {
-        const read = cellReader(frame, step.column);
-        const wanted = step.text.toLowerCase();
-        return this.add(
-          frame,
-          rows.filter((row) =>
-            String(read(row) ?? "")
-              .toLowerCase()
-              .includes(wanted),
-          ),
-        );
-      }
+      case "contains":
+        return this.add(frame, containing(frame, rows, step.column, step.text), unfiltered);
       case "limit": {
         const read = cellReader(frame, step.column);
-        const relationOf = (row: Row): string =>
-          "<=>".charAt(1 + Math.sign(compare(read(row), step.number)));
-        return this.add(
-          frame,
-          rows.filter((row) => !isMissing(read(row)) && step.relation.includes(relationOf(row))),
-        );
+        const isNumber = (row: Row): boolean => !Number.isNaN(exactNumberIn(read(row), true));
+        if (isText(unitOf(frame, step.column)) && !unfiltered.some(isNumber))
+          throw new Error("the column holds no numbers");
+        return this.add(frame, withinLimit(frame, rows, step), unfiltered);
       }
       case "keep": {
         const { places } = distinct(frame, rows, step.columns);
         return this.add(
           frame,
           rows.filter((_, i) => step.marks[places[i] ?? 0] === "1"),
+          unfiltered,
         );
       }
       case "add": {
@@ -128,7 +158,7 @@ export class LocalFrames {
     }
   }
 
-  private get(number: number): { frame: Frame; rows: Row[] } {
+  private get(number: number): Held {
     const found = this.all[number];
     if (!found) throw new Error(`There is no frame ${number}.`);
     return found;

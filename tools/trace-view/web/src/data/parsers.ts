@@ -1,7 +1,13 @@
 // Custom parsers: JavaScript functions of one cell, kept in the store.
 
+import { keep, kept } from "../state/kept";
+import { messageOf } from "./format";
+import { definitionsIn, freeNamesIn } from "./javascript";
 import { ask } from "./server";
 import type { Parser } from "./types";
+
+/** In a filter, these stand for the cell and the row. */
+export const RESERVED_NAMES = ["value", "row"];
 
 export const BUILT_IN: Parser = {
   name: "tensorShape",
@@ -20,41 +26,49 @@ export async function allParsers(): Promise<Parser[]> {
   return stored.some(({ name }) => name === BUILT_IN.name) ? stored : [BUILT_IN, ...stored];
 }
 
-/** The first function that the code defines and does not call, so that a helper may stand above it. */
-export function functionNameIn(code: string): string | undefined {
-  const bare = code.replace(/\/\*[^]*?\*\/|^\s*\/\/.*$/gm, "");
-  const definition =
-    /function\s+([\w$]+)\s*\(|(?:const|let|var)\s+([\w$]+)\s*=\s*(?:function\b|\([^)]*\)\s*=>|[\w$]+\s*=>)/g;
-  const names = [...bare.matchAll(definition)].map((found) => found[1] ?? found[2]);
-  const words = bare.match(/[\w$]+/g) ?? [];
-  return names.find((name) => words.filter((word) => word === name).length === 1) ?? names[0];
+/**
+ * The function that runs when the parser is called: the one of its name. An import may have added a
+ * number to that name, and ttnn-trace-viewer allows any name.
+ */
+export function functionOf({ name, code }: Pick<Parser, "name" | "code">): string {
+  const { names, functions, unused } = definitionsIn(code);
+  const namesake = [name, name.replace(/_\d+$/, "")].find((own) => names.includes(own));
+  return namesake ?? unused[0] ?? functions[0] ?? name;
 }
 
 // The user's consent lasts as long as the tab, and is to this very code.
 const consentKey = (parser: Parser): string => `allowed ${parser.name}`;
 
-export const allow = (parser: Parser): void =>
-  sessionStorage.setItem(consentKey(parser), parser.code);
+export const allow = (parser: Parser): void => keep(consentKey(parser), parser.code);
 
 export const mayRun = (parser: Parser): boolean =>
-  !parser.is_imported || sessionStorage.getItem(consentKey(parser)) === parser.code;
+  !parser.is_imported || kept(consentKey(parser)) === parser.code;
 
-/** Those that the code calls, and those that they call. Throws if one may not run. */
+function namesUsedBy(parser: Parser): Set<string> {
+  try {
+    return freeNamesIn(parser.code);
+  } catch (error) {
+    throw new Error(`${messageOf(error)}, in the parser ${parser.name}`, { cause: error });
+  }
+}
+
+/** Those that the code calls, each after those that it calls. Throws if one may not run. */
 export function parsersUsedBy(code: string, all: Parser[]): Parser[] {
-  const used = new Set<Parser>();
-  const visit = (text: string): void => {
-    const names = new Set(text.match(/[\w$]+/g));
+  const seen = new Set<Parser>();
+  const used: Parser[] = [];
+  const visit = (names: Set<string>): void => {
     for (const parser of all) {
-      if (!names.has(parser.name) || used.has(parser)) continue;
+      if (!names.has(parser.name) || seen.has(parser)) continue;
       if (!mayRun(parser)) {
         throw new Error(
           `The parser ${parser.name} was imported. Read it under Parsers, and allow it there.`,
         );
       }
-      used.add(parser);
-      visit(parser.code);
+      seen.add(parser);
+      visit(namesUsedBy(parser));
+      used.push(parser);
     }
   };
-  visit(code);
-  return [...used];
+  visit(new Set([...freeNamesIn(code)].filter((name) => !RESERVED_NAMES.includes(name))));
+  return used;
 }

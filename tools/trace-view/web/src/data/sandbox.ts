@@ -1,7 +1,7 @@
 // Runs the user's JavaScript in a worker that can reach nothing, and stops it if it hangs.
 
 import type { Batch, Program, Reply } from "../workers/sandbox";
-import { functionNameIn } from "./parsers";
+import { functionOf } from "./parsers";
 import { startWorker } from "./server";
 import type { Cell, Parser } from "./types";
 
@@ -19,7 +19,7 @@ export async function withSandbox<Result>(
   const parsers = script.parsers.map(({ name, code }) => ({
     name,
     code,
-    defines: functionNameIn(code) ?? name,
+    defines: functionOf({ name, code }),
   }));
   let timer: number | undefined;
 
@@ -49,10 +49,10 @@ export async function withSandbox<Result>(
   }
 }
 
-/** For a script that needs no input. */
+/** For an expression that needs no input. */
 export async function runOnce(code: string, parsers: Parser[]): Promise<Cell> {
   const values = await Response.json({ columns: [[1]] }).arrayBuffer();
-  const script: Script = { code, variable: "value", purpose: "map", parsers };
+  const script: Script = { body: `return ${code};`, variable: "value", purpose: "map", parsers };
   const [result = null] = await withSandbox(script, (evaluate) =>
     evaluate({ columns: [], values }),
   );

@@ -2,7 +2,7 @@
 
 import { reloadAll } from "../state/load";
 import { exported } from "./exported";
-import type { Diagnostic, FileRequest, NewRun, Routes } from "./types";
+import type { Diagnostic, FileRequest, NewRun, Report, Routes } from "./types";
 
 export const isExport = exported !== undefined;
 
@@ -13,15 +13,27 @@ const UNREACHABLE =
 /** A refusal is an ordinary answer to the page, so it need not be an error in the console. */
 const ERRORS_IN_BODY = ["Tracekit-Status", "in-body"] as const;
 
-function unwrap<Answer>(text: string): Answer {
+let reopenings: { at: number; frame: unknown }[] = [];
+
+/** Everything is opened again, but once for a frame, and only a few times a minute. */
+function reopenAfterLossOf(frame: unknown): void {
+  const MOST_A_MINUTE = 3;
+  reopenings = reopenings.filter(({ at }) => Date.now() - at < 60_000);
+  if (reopenings.length >= MOST_A_MINUTE || reopenings.some((one) => one.frame === frame)) return;
+  reopenings.push({ at: Date.now(), frame });
+  reloadAll();
+}
+
+function unwrap<Answer>(text: string, request: object = {}): Answer {
   const answer = JSON.parse(text) as Answer & { error?: string; status?: number };
-  if (answer.status === GONE) reloadAll();
+  if (answer.status === GONE && "frame" in request) reopenAfterLossOf(request.frame);
   if (answer.error !== undefined) throw new Error(answer.error);
   return answer;
 }
 
-function post(route: string, request: object): Promise<Response> {
+function post(route: string, request: object, settings?: RequestInit): Promise<Response> {
   return fetch(`api/${route}`, {
+    ...settings,
     method: "POST",
     headers: [["Content-Type", "application/json"], [...ERRORS_IN_BODY]],
     body: JSON.stringify(request),
@@ -34,7 +46,26 @@ export async function ask<Route extends keyof Routes>(
 ): Promise<Routes[Route][1]> {
   return exported
     ? exported.answer(route, request)
-    : unwrap(await (await post(route, request)).text());
+    : unwrap(await (await post(route, request)).text(), request);
+}
+
+/** For a request whose answer does not matter. It is sent even while the page closes. */
+export async function tell(route: "hold" | "cancel", request: object): Promise<void> {
+  if (!exported) await post(route, request, { keepalive: true }).catch(() => undefined);
+}
+
+/** The server stops the query when `signal` aborts, or the page closes. */
+export async function runQuery(sql: string, signal: AbortSignal): Promise<Report> {
+  const ticket = String(Math.random());
+  const cancel = (): void => void tell("cancel", { ticket });
+  const untilAnswered = new AbortController();
+  signal.addEventListener("abort", cancel, { signal: untilAnswered.signal });
+  addEventListener("pagehide", cancel, { signal: untilAnswered.signal });
+  try {
+    return unwrap(await (await post("open", { subject: { sql }, ticket }, { signal })).text());
+  } finally {
+    untilAnswered.abort();
+  }
 }
 
 /** The answer's JSON as bytes, which can go to a worker without a copy. */
@@ -47,7 +78,7 @@ export async function askForBytes<Route extends keyof Routes>(
     ? Response.json(exported.answer(route, request))
     : await post(route, request);
   const bytes = await response.arrayBuffer();
-  if (bytes.byteLength <= LONGEST_ERROR) unwrap(new TextDecoder().decode(bytes));
+  if (bytes.byteLength <= LONGEST_ERROR) unwrap(new TextDecoder().decode(bytes), request);
   return bytes;
 }
 

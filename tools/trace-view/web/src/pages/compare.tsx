@@ -1,19 +1,49 @@
 // trace-diff's verdict on any two runs.
 
 import type { VNode } from "preact";
-import { sentence } from "../data/format";
+import { sentence, words } from "../data/format";
 import { ask, isExport } from "../data/server";
-import type { Kind, Run } from "../data/types";
+import type { Kind, Options, Run } from "../data/types";
 import { Select, Tabs } from "../parts/controls";
 import { ExportMenu } from "../parts/export_menu";
 import { Empty, When } from "../parts/messages";
 import { useLoad } from "../state/load";
-import { go, optionsIn, usePlace } from "../state/location";
-import { OptionControls } from "./options";
+import { go, linkTo, only, optionKey, optionsIn, type Place, usePlace } from "../state/location";
+import { OptionControls, optionsTakenBy } from "./options";
 import { reportOffers, ReportView, useReport } from "./report";
 
+const optionsFor = (mode: Kind, place: Place): Options =>
+  optionsIn(
+    Object.fromEntries(
+      Object.entries(optionsTakenBy(mode.controls, place)).filter(([, value]) => value),
+    ),
+  );
+
+/** They stay in the URL, for when the user comes back to a mode that takes them. */
+function optionsLeftBy(mode: Kind, place: Place): [string, string][] {
+  const taken = optionsFor(mode, place);
+  return Object.entries(optionsIn(place)).filter(([name]) => !Object.hasOwn(taken, name));
+}
+
+function LeftOptions({ mode }: { mode: Kind }): VNode | null {
+  const place = usePlace();
+  const left = optionsLeftBy(mode, place);
+  if (left.length === 0) return null;
+  const cleared = Object.fromEntries(left.map(([name]) => [optionKey(name), ""]));
+  const listed = left.map(
+    ([name, value]) => `${sentence(words(name.replaceAll("-", "_")))} (${value})`,
+  );
+  return (
+    <p class="muted">
+      This mode does not use {listed.join(", ")}.{" "}
+      <a href={linkTo({ ...place, ...cleared })}>Clear</a>
+    </p>
+  );
+}
+
 function Comparison({ base, next, mode }: { base: Run; next: Run; mode: Kind }): VNode {
-  const subject = { base: base.id, new: next.id, mode: mode.name, options: optionsIn(usePlace()) };
+  const options = optionsFor(mode, usePlace());
+  const subject = { base: base.id, new: next.id, mode: mode.name, options };
   const loaded = useReport(subject);
   const fileName = `${base.name}_vs_${next.name}`;
   const page = {
@@ -32,6 +62,7 @@ function Comparison({ base, next, mode }: { base: Run; next: Run; mode: Kind }):
           offers={[...reportOffers(subject, loaded.value, fileName), page]}
         />
       </div>
+      <LeftOptions mode={mode} />
       <ReportView subject={subject} loaded={loaded} fileName={fileName} />
     </>
   );
@@ -40,9 +71,11 @@ function Comparison({ base, next, mode }: { base: Run; next: Run; mode: Kind }):
 function Modes({ base, next }: { base: Run; next: Run }): VNode {
   const pair = { base: base.id, new: next.id };
   const loaded = useLoad(pair, () => ask("modes", pair));
-  const wanted = usePlace().mode;
+  const place = usePlace();
+  const options = only(place, ...Object.keys(optionsIn(place)).map(optionKey));
   const body = (modes: Kind[]): VNode | undefined => {
-    const mode = modes.find(({ name }) => name === wanted) ?? modes[0];
+    const wanted = modes.find(({ name }) => name === place.mode);
+    const mode = wanted ?? modes.find((one) => optionsLeftBy(one, place).length === 0) ?? modes[0];
     return (
       mode && (
         <>
@@ -53,8 +86,13 @@ function Modes({ base, next }: { base: Run; next: Run }): VNode {
               hint: sentence(description),
             }))}
             chosen={mode.name}
-            onChoose={(name) => go({ page: "compare", ...pair, mode: name })}
+            onChoose={(name) => go({ page: "compare", ...pair, mode: name, ...options })}
           />
+          {place.mode && !wanted && (
+            <p class="message warning">
+              These runs cannot be compared by {place.mode}, so they are compared by {mode.name}.
+            </p>
+          )}
           <Comparison key={mode.name} base={base} next={next} mode={mode} />
         </>
       )
@@ -72,7 +110,7 @@ export function ComparePage({ runs }: { runs: Run[] }): VNode {
     ...runs.map((run) => ({ value: run.id, label: labelOf(run) })),
   ];
   const choose = (baseId?: string, newId?: string): void =>
-    go({ page: "compare", base: baseId, new: newId });
+    go({ ...place, base: baseId, new: newId, row: "" });
   return (
     <>
       <header class="row">

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Diagnostics } from "../parts/messages";
+import { linkTo } from "../state/location";
 import { fromDrop, fromInput, type Uploads } from "../state/uploads";
 
 function Picker({
@@ -66,6 +67,11 @@ export function UploadOverlay({ uploads }: { uploads: Uploads }): VNode {
           <div class="card stack">
             <div class="row">
               <strong class="grow">{one.name}</strong>
+              {one.run && (
+                <a href={linkTo({ run: one.run })} onClick={() => uploads.dismiss(one)}>
+                  Open the stored run
+                </a>
+              )}
               {one.messages ? (
                 <button class="quiet" aria-label="Dismiss" onClick={() => uploads.dismiss(one)}>
                   ✕

@@ -2,6 +2,7 @@
 
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../data/format";
+import { holdFramesIn } from "../data/held_frames";
 
 export interface Loaded<Value> {
   /** While loading, and after a failure, it is the one before. */
@@ -21,10 +22,13 @@ export function reloadAll(): void {
 
 export const currentGeneration = (): number => generation;
 
-/** Calls `load` anew whenever the JSON of `key` changes. It may `show` a value ahead of its result. */
+/**
+ * Calls `load` anew whenever the JSON of `key` changes. It may `show` a value ahead of its result,
+ * and `signal` aborts once that is no longer wanted. The server keeps the value's frames open.
+ */
 export function useLoad<Value>(
   key: unknown,
-  load: (show: (early: Value) => void) => Promise<Value>,
+  load: (show: (early: Value) => void, signal: AbortSignal) => Promise<Value>,
 ): Loaded<Value> {
   const [seen, setSeen] = useState(generation);
   const [state, setState] = useState<{ of?: string; value?: Value; error?: string }>({});
@@ -38,16 +42,18 @@ export function useLoad<Value>(
   }, []);
 
   useEffect(() => {
-    let isCurrent = true;
+    const controller = new AbortController();
+    const update: typeof setState = (next) => void (controller.signal.aborted || setState(next));
     latestLoad
-      .current((value) => isCurrent && setState({ value }))
+      .current((value) => update({ value }), controller.signal)
       .then(
-        (value) => isCurrent && setState({ of: wanted, value }),
-        (error: unknown) =>
-          isCurrent && setState(({ value }) => ({ of: wanted, value, error: messageOf(error) })),
+        (value) => update({ of: wanted, value }),
+        (error: unknown) => update(({ value }) => ({ of: wanted, value, error: messageOf(error) })),
       );
-    return () => void (isCurrent = false);
+    return () => controller.abort();
   }, [wanted]);
+
+  useEffect(() => holdFramesIn(state.value), [state.value]);
 
   const isLoading = state.of !== wanted;
   return { value: state.value, error: isLoading ? undefined : state.error, isLoading };

@@ -14,10 +14,24 @@ export interface Upload {
   progress: number;
   /** Once it is over. */
   messages?: Diagnostic[];
+  /** The stored run, if the page has not gone to it. */
+  run?: string;
 }
 
 /** TT-NN writes this beside a capture. It sorts after the capture, as the server needs. */
 const COMPANION = /\.python_io\.json$/;
+
+const notStored = (why: string): Diagnostic[] => [
+  { severity: "loss", code: "not_stored", text: `Not stored: ${why}` },
+];
+
+/** For what fails before anything is sent. */
+const refused = (name: string, why: string): Upload => ({
+  name,
+  files: [],
+  progress: 0,
+  messages: notStored(why),
+});
 
 function asRuns(picked: Picked[]): Upload[] {
   const runs = new Map<string, Picked[]>();
@@ -28,8 +42,13 @@ function asRuns(picked: Picked[]): Upload[] {
   return [...runs].map(([name, files]) => ({ name, files, progress: 0 }));
 }
 
-export const fromInput = (files: FileList | null): Picked[] =>
-  [...(files ?? [])].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
+export function fromInput(files: FileList | null): Upload[] {
+  const picked = [...(files ?? [])].map((file) => ({
+    file,
+    path: file.webkitRelativePath || file.name,
+  }));
+  return picked.length > 0 ? asRuns(picked) : [refused("The upload", "It has no files.")];
+}
 
 async function filesBelow(entry: FileSystemEntry): Promise<Picked[]> {
   if (entry.isFile) {
@@ -49,29 +68,44 @@ async function filesBelow(entry: FileSystemEntry): Promise<Picked[]> {
   }
 }
 
-export async function fromDrop(transfer: DataTransfer): Promise<Picked[]> {
+export async function fromDrop(transfer: DataTransfer): Promise<Upload[]> {
   const entries = [...transfer.items]
     .map((item) => item.webkitGetAsEntry())
     .filter((entry) => entry !== null);
-  return entries.some((entry) => entry.isDirectory)
-    ? (await Promise.all(entries.map(filesBelow))).flat()
-    : fromInput(transfer.files);
+  if (!entries.some((entry) => entry.isDirectory)) return fromInput(transfer.files);
+  const picked: Picked[][] = [];
+  const failed: Upload[] = [];
+  for (const entry of entries) {
+    try {
+      const files = await filesBelow(entry);
+      if (files.length === 0) failed.push(refused(entry.name, "The folder has no files."));
+      picked.push(files);
+    } catch (error) {
+      failed.push(refused(entry.name, messageOf(error)));
+    }
+  }
+  return [...failed, ...asRuns(picked.flat())];
 }
 
 export interface Uploads {
   all: Upload[];
-  start: (picked: Picked[]) => void;
+  start: (uploads: Upload[]) => void;
   dismiss: (upload: Upload) => void;
 }
 
 let queue = Promise.resolve();
 
+/** A stored run opens only if the user has just waited for it. */
+let userActions = 0;
+for (const type of ["pointerdown", "keydown", "beforeinput", "wheel"])
+  addEventListener(type, () => userActions++, { capture: true, passive: true });
+
 export function useUploads(mostBytes: number): Uploads {
   const [all, setAll] = useState<Upload[]>([]);
   const redraw = (): void =>
-    setAll((present) => present.filter(({ messages }) => messages?.length !== 0));
+    setAll((present) => present.filter(({ messages, run }) => messages?.length !== 0 || run));
 
-  const send = async (one: Upload): Promise<void> => {
+  const send = async (one: Upload, actionsAtStart: number): Promise<void> => {
     try {
       if (one.files.reduce((sum, { file }) => sum + file.size, 0) > mostBytes) {
         throw new Error(
@@ -84,19 +118,19 @@ export function useUploads(mostBytes: number): Uploads {
       });
       one.messages = diagnostics.filter(({ severity }) => severity === "loss");
       reloadAll();
-      go({ run });
+      if (userActions === actionsAtStart) go({ run });
+      else one.run = run;
     } catch (error) {
-      one.messages = [
-        { severity: "loss", code: "not_stored", text: `Not stored: ${messageOf(error)}` },
-      ];
+      one.messages = notStored(messageOf(error));
     }
     redraw();
   };
 
-  const start = (picked: Picked[]): void => {
-    const uploads = asRuns(picked);
+  const start = (uploads: Upload[]): void => {
+    const actionsAtStart = userActions;
     setAll((present) => [...present, ...uploads]);
-    for (const one of uploads) queue = queue.then(() => send(one));
+    for (const one of uploads.filter(({ messages }) => !messages))
+      queue = queue.then(() => send(one, actionsAtStart));
   };
   return {
     all,

@@ -8,7 +8,7 @@ import type { Frame } from "../data/types";
 import { Dialog, Menu, Select } from "../parts/controls";
 import { useLoad } from "../state/load";
 import { adjust } from "../state/location";
-import { ADDED, FILTER, type View } from "./view";
+import { ADDED, FILTER, shownColumns, type View } from "./view";
 
 function AddColumn({ frame, onClose }: { frame: Frame; onClose: () => void }): VNode {
   const parsers = useLoad("parsers", allParsers).value ?? [];
@@ -59,6 +59,29 @@ function AddColumn({ frame, onClose }: { frame: Frame; onClose: () => void }): V
   );
 }
 
+/** A filter holds even if its column is not in sight, so it is shown here. */
+function UnseenFilters({ frame, view }: { frame: Frame; view: View }): VNode {
+  const seen = shownColumns(frame, view).map(({ name }) => name);
+  const unseen = Object.entries(view.filters).filter(([name]) => !seen.includes(name));
+  return (
+    <>
+      {unseen.map(([name, filter]) => (
+        <button
+          class="unseen-filter"
+          aria-label={`Remove the filter on ${name}`}
+          title={`The column ${name} is not shown, and has the filter ${filter}. Click to remove it.`}
+          onClick={() => adjust({ [FILTER + name]: "", row: "" })}
+        >
+          <span>
+            {name}: {filter}
+          </span>
+          ✕
+        </button>
+      ))}
+    </>
+  );
+}
+
 export function ColumnsMenu({ frame, view }: { frame: Frame; view: View }): VNode {
   const [isAdding, setAdding] = useState(false);
   const own = frame.columns.filter(
@@ -67,7 +90,7 @@ export function ColumnsMenu({ frame, view }: { frame: Frame; view: View }): VNod
   const toggle = (name: string): void => {
     const others = view.hidden.filter((hidden) => hidden !== name);
     const isShown = others.length === view.hidden.length;
-    adjust({ hide: (isShown ? [...others, name] : others).join("\n"), [FILTER + name]: "" });
+    adjust({ hide: (isShown ? [...others, name] : others).join("\n") });
   };
   const remove = (name: string): void =>
     adjust({
@@ -77,6 +100,7 @@ export function ColumnsMenu({ frame, view }: { frame: Frame; view: View }): VNod
     });
   return (
     <>
+      <UnseenFilters frame={frame} view={view} />
       <Menu label="Columns">
         <button onClick={() => setAdding(true)}>Add a column from a parser…</button>
         {Object.keys(view.added).map((name) => (

@@ -1,14 +1,15 @@
 // The virtualised grid: only the rows in sight exist.
 
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Column, Frame, Row } from "../data/types";
 import { Failure } from "../parts/messages";
 import { useSize } from "../state/screen";
 import { CellView, fittingWidth } from "./cells";
 import { Heading } from "./heading";
+import { ROW_HEIGHT, useScrolling, useSidewaysPosition } from "./scrolling";
 import { shownColumns, type View } from "./view";
-import { type Fetched, ROW_HEIGHT, useRows, useScrolling } from "./window";
+import { type Fetched, useRows } from "./window";
 
 const HEADING_HEIGHT = 60;
 
@@ -54,20 +55,19 @@ export function Grid({
 }: Props): VNode {
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller);
-  const visible = Math.max(1, Math.floor((height - HEADING_HEIGHT) / ROW_HEIGHT));
-  const { first, travel, onScroll, reveal } = useScrolling(scroller, wanted.size, visible);
+  const visible = height && Math.max(1, Math.floor((height - HEADING_HEIGHT) / ROW_HEIGHT));
+  const { first, travel, onScroll, reveal } = useScrolling(scroller, {
+    frame: wanted,
+    view,
+    visible,
+    selected,
+  });
   const { value: fetched, error, isLoading } = useRows(wanted, first, visible);
+  useSidewaysPosition(scroller, fetched?.frame);
   const [widthOf, resize] = useWidths(fetched);
   const frame = fetched?.frame ?? wanted;
   const columns = shownColumns(frame, view);
   const rowAt = (index: number): Row | undefined => fetched?.rows[index - fetched.offset];
-
-  const showSelected = useRef(() => {});
-  showSelected.current = () => reveal(selected ?? 0);
-  const isLaidOut = height > 0;
-  useEffect(() => {
-    if (isLaidOut) showSelected.current();
-  }, [wanted.frame, isLaidOut]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.target !== scroller.current) return;
@@ -87,8 +87,8 @@ export function Grid({
     if (target === undefined || wanted.size === 0) return;
     event.preventDefault();
     const index = Math.max(0, Math.min(target, wanted.size - 1));
-    onSelect(index);
-    reveal(index);
+    if (index === selected) reveal();
+    else onSelect(index);
   };
 
   const line = (index: number): VNode => {

@@ -47,11 +47,11 @@ export function Heading({ column: { name, unit }, view, width, onResize }: Props
         placeholder="filter"
         title={
           isText(unit)
-            ? "Text to look for, or JavaScript such as tensorShape(value)[0] > 1"
+            ? "Text to look for, a limit such as > 5, or JavaScript such as tensorShape(value)[0] > 1"
             : "A limit, such as > 1000 or <= 2 ms, or JavaScript of value"
         }
         value={view.filters[name]}
-        onCommit={(text) => adjust({ [FILTER + name]: text, row: "" })}
+        onCommit={(text) => adjust({ [FILTER + name]: text.trim(), row: "" })}
       />
       <span class="handle" onPointerDown={startDrag} onDblClick={() => onResize()} />
     </div>

@@ -1,6 +1,8 @@
 // What the user has done to a table, and the steps on the server that give it.
 
 import { isText, messageOf } from "../data/format";
+import { isHeld } from "../data/held_frames";
+import { bodyOf, propertiesReadOf } from "../data/javascript";
 import { allParsers, parsersUsedBy } from "../data/parsers";
 import { derive } from "../data/records";
 import { type Script, withSandbox } from "../data/sandbox";
@@ -8,8 +10,7 @@ import { ask, askForBytes } from "../data/server";
 import type { Cell, Column, Frame, Step } from "../data/types";
 import { currentGeneration } from "../state/load";
 import { type Place, withPrefix } from "../state/location";
-
-import { meaningOf, withoutAssignment } from "./filters";
+import { isCondition, meaningOf } from "./filters";
 
 export const FILTER = "filter.";
 export const ADDED = "add.";
@@ -29,7 +30,7 @@ export function viewIn(place: Place): View {
   return {
     added: withPrefix(place, ADDED),
     filters: withPrefix(place, FILTER),
-    where: place.where ?? "",
+    where: place.where?.trim() ?? "",
     isUnique: place.unique !== undefined,
     hidden: place.hide?.split("\n") ?? [],
     sort: place.sort ?? "",
@@ -50,15 +51,14 @@ export const shownColumns = (frame: Frame, view: View): Column[] =>
 
 /** Those that the code names as `row.x` or `row["x"]`, or all if it uses `row` in another way. */
 function columnsReadBy(code: string, frame: Frame): Column[] {
-  const named = /\brow(?:\.([\w$]+)|\[["']([^"'\\]*)["']\])/g;
-  const names = [...code.matchAll(named)].map((match) => match[1] ?? match[2]);
-  const rest = code.replace(named, "").replace(/^\s*(function\s*\w*\s*)?\(?\s*row\b/, "");
+  const names = propertiesReadOf("row", code);
+  if (!names) return frame.columns;
   const columns = frame.columns.filter(({ name }) => names.includes(name));
   const unknown = names.find(
-    (name) => !/^arg\d+$/.test(name ?? "") && !columns.some((column) => column.name === name),
+    (name) => !/^arg\d+$/.test(name) && !columns.some((column) => column.name === name),
   );
   if (unknown) throw new Error(`the table has no column '${unknown}'`);
-  return columns.length === 0 || /\brow\b/.test(rest) ? frame.columns : columns;
+  return columns.length === 0 ? frame.columns : columns;
 }
 
 /** The script's result for each distinct combination of the columns' values. */
@@ -87,18 +87,21 @@ async function evaluateDistinct(frame: Frame, read: Column[], script: Script): P
 /** So that a new sort does not run the filters before it again. */
 const recentSteps = new Map<string, Frame>();
 
+/** The server may have closed the frames that are no longer in view. */
+function forgetUnheldSteps(): void {
+  for (const [key, { frame }] of recentSteps) {
+    if (!isHeld(frame)) recentSteps.delete(key);
+  }
+}
+
 async function remembered(
   frame: Frame,
   what: unknown,
   makeStep: () => Promise<Step>,
 ): Promise<Frame> {
-  const MOST_REMEMBERED = 32;
   const key = JSON.stringify([currentGeneration(), frame.frame, what]);
   const made = recentSteps.get(key) ?? (await derive(frame, await makeStep()));
-  recentSteps.delete(key);
   recentSteps.set(key, made);
-  const [oldest] = recentSteps.keys();
-  if (oldest && recentSteps.size > MOST_REMEMBERED) recentSteps.delete(oldest);
   return made;
 }
 
@@ -110,7 +113,8 @@ async function scriptOf(
   variable: Script["variable"],
   purpose: Script["purpose"],
 ): Promise<Script> {
-  return { code, variable, purpose, parsers: parsersUsedBy(code, await allParsers()) };
+  const body = bodyOf(code);
+  return { body, variable, purpose, parsers: parsersUsedBy(body, await allParsers()) };
 }
 
 async function keepWhere(frame: Frame, columns: Column[], script: Script): Promise<Frame> {
@@ -142,24 +146,47 @@ async function addColumn(frame: Frame, name: string, recipe: string): Promise<Fr
   });
 }
 
-async function filterColumn(frame: Frame, name: string, filter: string): Promise<Frame> {
+/** `<128` and `key/value` are parts of names. So what any of the table's cells has in it is text. */
+async function isLiteral(all: Frame, { name, unit }: Column, filter: string): Promise<boolean> {
+  if (!isText(unit) || !isCondition(filter)) return false;
+  return (await derive(all, { step: "contains", column: name, text: filter })).size > 0;
+}
+
+/** `all` is the frame before any filter. */
+async function filterColumn(
+  frame: Frame,
+  all: Frame,
+  name: string,
+  filter: string,
+): Promise<Frame> {
   const column = columnNamed(frame, name);
+  if (await isLiteral(all, column, filter))
+    return plainStep(frame, { step: "contains", column: name, text: filter });
   const meant = meaningOf(filter, column);
   if (typeof meant !== "string") return plainStep(frame, meant);
   return keepWhere(frame, [column], await scriptOf(meant, "value", "test"));
 }
 
+async function filterRows(frame: Frame, filter: string): Promise<Frame> {
+  const script = await scriptOf(filter, "row", "test");
+  return keepWhere(frame, columnsReadBy(script.body, frame), script);
+}
+
 export interface Viewed {
   frame: Frame;
+  /** The frame after each step. They stay open for as long as this is in view. */
+  steps: Frame[];
   /** Of the steps that were left out because they failed. */
   errors: string[];
 }
 
 export async function applyView(whole: Frame, view: View): Promise<Viewed> {
-  const viewed: Viewed = { frame: whole, errors: [] };
+  forgetUnheldSteps();
+  const viewed: Viewed = { frame: whole, steps: [], errors: [] };
   const attempt = async (label: string, step: (frame: Frame) => Promise<Frame>): Promise<void> => {
     try {
       viewed.frame = await step(viewed.frame);
+      viewed.steps.push(viewed.frame);
     } catch (error) {
       viewed.errors.push(`${label} is not applied: ${messageOf(error)}`);
     }
@@ -168,18 +195,13 @@ export async function applyView(whole: Frame, view: View): Promise<Viewed> {
   for (const [name, recipe] of Object.entries(view.added)) {
     await attempt(`The column ${name}`, (frame) => addColumn(frame, name, recipe));
   }
+  const all = viewed.frame;
   for (const [name, filter] of Object.entries(view.filters)) {
-    await attempt(`The filter on ${name}`, (frame) => filterColumn(frame, name, filter));
-  }
-  if (view.where) {
-    await attempt("The row filter", async (frame) =>
-      keepWhere(
-        frame,
-        columnsReadBy(withoutAssignment(view.where), frame),
-        await scriptOf(view.where, "row", "test"),
-      ),
+    await attempt(`The filter on ${name}`, (frame) =>
+      filterColumn(frame, all, name, filter.trim()),
     );
   }
+  if (view.where) await attempt("The row filter", (frame) => filterRows(frame, view.where));
   if (view.isUnique) {
     const names = shownColumns(viewed.frame, view).map(({ name }) => name);
     const telling = names.filter((name) => name !== "source" && name !== "run");

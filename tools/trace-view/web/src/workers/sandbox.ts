@@ -3,8 +3,8 @@
 import type { Cell } from "../data/types";
 
 export interface Program {
-  /** An expression of the variable, a function of it, or a function's body. */
-  code: string;
+  /** Of a function of the variable. If it returns a function, that is called with it too. */
+  body: string;
   variable: "value" | "row";
   /** A test gives 1 or 0. */
   purpose: "test" | "map";
@@ -26,29 +26,26 @@ type UserFunction = (input: unknown) => unknown;
 const send = self.postMessage.bind(self) as (reply: Reply) => void;
 let compiled: UserFunction | undefined;
 
-function defineParsers(parsers: Program["parsers"]): void {
+/** Parsers are not globals, since the worker has its own `location`, `name` and `close`. */
+function functionAmong(parsers: object, variable: string, body: string): UserFunction {
+  const make = new Function(`with (this) return function (${variable}) {\n${body}\n};`);
+  return make.call(parsers) as UserFunction;
+}
+
+function defineParsers(parsers: Program["parsers"]): object {
+  const defined = Object.create(null) as Record<string, unknown>;
   for (const { name, code, defines } of parsers) {
-    const own = /^[\w$]+$/.test(name) ? name : defines;
     try {
-      const parser: unknown = new Function(
-        `${code}\n;return typeof ${own} === "function" ? ${own} : ${defines};`,
-      )();
-      Reflect.set(self, name, parser);
+      defined[name] = functionAmong(defined, "", `${code}\n;return ${defines};`)(undefined);
     } catch (error) {
       throw new Error(`${String(error)}, in the parser ${name}`, { cause: error });
     }
   }
+  return defined;
 }
 
-function compile({ code, variable, parsers }: Program): UserFunction {
-  defineParsers(parsers);
-  let run: UserFunction;
-  try {
-    run = new Function(variable, `return (${code.replace(/;\s*$/, "")}\n);`) as UserFunction;
-  } catch (error) {
-    if (!/\breturn\b/.test(code)) throw error;
-    run = new Function(variable, code) as UserFunction;
-  }
+function compile({ body, variable, parsers }: Program): UserFunction {
+  const run = functionAmong(defineParsers(parsers), variable, body);
   return (input) => {
     const result = run(input);
     return typeof result === "function" ? (result as UserFunction)(input) : result;
