@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from support.browser import button, enter, tab
-from support.tools import EXAMPLES, diff
+from support.tools import EXAMPLES
 from support.traces import save, training
 
 PAIR = "page=compare&base=input-1&new=input-2"
@@ -40,10 +40,7 @@ def test_the_memory_mode_has_its_options_and_says_which_it_leaves(page, show):
     enter(page, "Max bytes", "1KiB")
     button(page, "Swap").click()
     expect(page.get_by_label("Base", exact=True)).to_have_value("input-2")
-    over = diff(
-        *pair[::-1], "--mode", "memory", "--max-bytes", "1KiB", "--format", "json", status=1
-    )
-    expect(page.locator(".headline")).to_contain_text(over.json()["summary"]["explanation"])
+    expect(page.locator(".headline")).to_contain_text("over the budget of 1.00 KiB")
 
     tab(page, "calls").click()
     expect(page.get_by_text("This mode does not use Max bytes (1KiB)")).to_be_visible()

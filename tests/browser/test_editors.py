@@ -100,7 +100,7 @@ def test_a_parser_that_an_import_has_renamed_keeps_that_name(page, show):
     rows = [["operation", "arg0"], ["add", "1"]]
     for result in (1, 2):
         code = {"rank": f"const rank = () => {result}"}
-        write_viewer_database(f"{result}.db", {f"run{result}": {"add.csv": rows}}, code)
+        write_viewer_database(f"{result}.db", {"old": {"add.csv": rows}}, code)
         store("import", f"{result}.db")
     (renamed,) = set(parsers()) - {"rank"}
     show(at=f"page=parsers&parser={renamed}")
@@ -112,7 +112,7 @@ def test_a_parser_that_an_import_has_renamed_keeps_that_name(page, show):
     menu(page, "Columns")
     button(page, "Add a column from a parser…").click()
     enter(page, "Expression of value", f"{renamed}(value)")
-    expect(column(page, f"{renamed}(name)")).to_have_text(["3", "3"])
+    expect(column(page, f"{renamed}(name)")).to_have_text(["3"])
 
 
 def test_edited_text_survives_leaving_the_page(page, show):

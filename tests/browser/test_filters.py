@@ -102,7 +102,7 @@ def test_a_limit_with_a_unit_is_exact(page, opened):
         ("< 1.0170005e3 \N{MICRO SIGN}s", ["a", "b"]),
     ]
     check(page, "Filter duration_ns", "name", cases)
-    check(page, "Filter start_ns", "name", [("> 1700000000.000001999 s", ["c", "d"])])
+    check(page, "Filter start_ns", "name", [(f"> {late + 1}999", ["c", "d"])])
 
 
 def test_a_name_is_found_as_it_is_shown(page, opened):

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <compare>
 #include <map>
 #include <numeric>
@@ -46,6 +47,26 @@ std::string WithoutNamespaces(std::string_view name) {
     while (!rest.empty() && IsWordChar(rest.back())) rest.pop_back();
   }
   return rest;
+}
+
+/// Undoes printable() of the page's format.ts.
+std::string WithControlCharacters(std::string_view shown) {
+  constexpr size_t kEscapeBytes = 6;
+  std::string text;
+  while (!shown.empty()) {
+    const std::string_view escape = shown.substr(0, kEscapeBytes);
+    const char* const end = escape.data() + escape.size();
+    uint16_t code = 0;
+    if (escape.size() == kEscapeBytes && escape.starts_with("\\u") &&
+        std::from_chars(&escape[2], end, code, 16).ptr == end) {
+      AppendUtf8(text, code);
+      shown.remove_prefix(kEscapeBytes);
+    } else {
+      text += shown.front();
+      shown.remove_prefix(1);
+    }
+  }
+  return ReplaceAll(text, "\\n", "\n");
 }
 
 /// A long double holds every int64 and every double exactly.
@@ -108,10 +129,10 @@ Distinct DistinctIn(const Frame& frame, std::span<const size_t> columns) {
 Frame Containing(const Frame& frame, size_t column, std::string_view text) {
   const bool is_symbol = frame.layout.columns[column].unit == Unit::kSymbol;
   const std::string wanted = ToLower(text);
-  const bool has_escape = wanted.find('\\') != std::string::npos;
+  const std::string unescaped = WithControlCharacters(wanted);
   const auto has_it = [&](const std::string& cell) {
-    return (has_escape && Printable(cell).find(wanted) != std::string::npos) ||
-           cell.find(wanted) != std::string::npos;
+    return cell.find(wanted) != std::string::npos ||
+           (unescaped != wanted && cell.find(unescaped) != std::string::npos);
   };
   std::string exact;
   return KeptByValue(frame, column, [&](const Cell& value) {

@@ -58,13 +58,17 @@ export async function tell(route: "hold" | "cancel", request: object): Promise<v
 export async function runQuery(sql: string, signal: AbortSignal): Promise<Report> {
   const ticket = String(Math.random());
   const cancel = (): void => void tell("cancel", { ticket });
-  const untilAnswered = new AbortController();
-  signal.addEventListener("abort", cancel, { signal: untilAnswered.signal });
-  addEventListener("pagehide", cancel, { signal: untilAnswered.signal });
+  addEventListener("pagehide", cancel);
   try {
-    return unwrap(await (await post("open", { subject: { sql }, ticket }, { signal })).text());
+    const response = await post("open", { subject: { sql }, ticket }, { signal }).catch(
+      (error: unknown) => {
+        cancel();
+        throw error;
+      },
+    );
+    return unwrap(await response.text());
   } finally {
-    untilAnswered.abort();
+    removeEventListener("pagehide", cancel);
   }
 }
 

@@ -1,7 +1,7 @@
 // trace-diff's verdict on any two runs.
 
 import type { VNode } from "preact";
-import { sentence, words } from "../data/format";
+import { sentence } from "../data/format";
 import { ask, isExport } from "../data/server";
 import type { Kind, Options, Run } from "../data/types";
 import { Select, Tabs } from "../parts/controls";
@@ -30,9 +30,7 @@ function LeftOptions({ mode }: { mode: Kind }): VNode | null {
   const left = optionsLeftBy(mode, place);
   if (left.length === 0) return null;
   const cleared = Object.fromEntries(left.map(([name]) => [optionKey(name), ""]));
-  const listed = left.map(
-    ([name, value]) => `${sentence(words(name.replaceAll("-", "_")))} (${value})`,
-  );
+  const listed = left.map(([name, value]) => `${sentence(name.replaceAll("-", " "))} (${value})`);
   return (
     <p class="muted">
       This mode does not use {listed.join(", ")}.{" "}
