@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <compare>
 #include <map>
 #include <numeric>
@@ -156,15 +157,15 @@ Frame WithinLimit(const Frame& frame, size_t column, std::string_view relation,
       {">", [](auto order) { return std::is_gt(order); }}};
   const auto found = relations.find(relation);
   if (found == relations.end()) throw Error(fmt::format("there is no relation '{}'", relation));
-  const std::optional<long double> limit = ExactNumberIn(number);
-  if (!limit) throw Error(fmt::format("'{}' is not a number", number));
+  const long double limit = ExactNumberIn(number).value_or(NAN);
+  if (std::isnan(limit)) throw Error(fmt::format("'{}' is not a number", number));
 
   bool has_number = false;
   Frame kept = KeptByValue(frame, column, [&](const Cell& value) {
     const std::optional<long double> own = ExactNumberIn(value);
     has_number = has_number || own.has_value();
     if (!own && TextIn(value).empty()) return false;
-    return found->second(own ? *own <=> *limit : std::partial_ordering::unordered);
+    return found->second(own ? *own <=> limit : std::partial_ordering::unordered);
   });
   if (!has_number && IsTextual(frame.layout.columns[column].unit))
     throw Error("the column holds no numbers");

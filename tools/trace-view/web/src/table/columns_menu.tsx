@@ -60,16 +60,17 @@ function AddColumn({ frame, onClose }: { frame: Frame; onClose: () => void }): V
 }
 
 /** A filter holds even if its column is not in sight, so it is shown here. */
-function UnseenFilters({ frame, view }: { frame: Frame; view: View }): VNode {
+function UnseenFilters({ frame, view }: { frame: Frame; view: View }): VNode | null {
   const seen = shownColumns(frame, view).map(({ name }) => name);
   const unseen = Object.entries(view.filters).filter(([name]) => !seen.includes(name));
+  if (unseen.length === 0) return null;
   return (
-    <>
+    <div class="unseen-filters">
+      <span class="muted">Filters on columns that are not shown</span>
       {unseen.map(([name, filter]) => (
         <button
-          class="unseen-filter"
           aria-label={`Remove the filter on ${name}`}
-          title={`The column ${name} is not shown, and has the filter ${filter}. Click to remove it.`}
+          title={`Remove the filter ${filter}`}
           onClick={() => adjust({ [FILTER + name]: "", row: "" })}
         >
           <span>
@@ -78,7 +79,7 @@ function UnseenFilters({ frame, view }: { frame: Frame; view: View }): VNode {
           ✕
         </button>
       ))}
-    </>
+    </div>
   );
 }
 
