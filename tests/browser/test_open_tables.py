@@ -49,8 +49,8 @@ def test_a_table_that_cannot_be_opened_again_is_not_asked_for_without_end(page, 
 
 
 def test_the_scroll_position_survives_a_reload_and_the_back_button(page, show):
-    viewer = show(kernels(3000), at=f"{EVENTS}&row=2")
-    page.set_viewport_size({"width": 1000, "height": 1100})
+    viewer = show(kernels(3000), at=f"{EVENTS}&event=1")
+    page.set_viewport_size({"width": 700, "height": 1100})
     grid = page.get_by_role("grid")
     expect(page.get_by_label("Row count")).to_have_text("3,000 rows")
     grid.evaluate(
@@ -74,7 +74,7 @@ def test_the_scroll_position_survives_a_reload_and_the_back_button(page, show):
 def test_a_row_that_is_selected_from_outside_comes_into_sight(page, show):
     viewer = show(kernels(3000), at=EVENTS)
     for number in (2500, 7, 3000):
-        page.goto(f"{viewer.url}#{EVENTS}&row={number}")
+        page.goto(f"{viewer.url}#{EVENTS}&event={number - 1}")
         settle(page)
         selected = page.get_by_role("row", selected=True)
         expect(selected.get_by_text(f"k{number - 1}", exact=True)).to_be_attached()

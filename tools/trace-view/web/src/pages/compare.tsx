@@ -7,6 +7,7 @@ import type { Kind, Options, Run } from "../data/types";
 import { Select, Tabs } from "../parts/controls";
 import { ExportMenu } from "../parts/export_menu";
 import { Empty, When } from "../parts/messages";
+import { labelOf } from "../parts/page_words";
 import { useLoad } from "../state/load";
 import { go, linkTo, only, optionKey, optionsIn, type Place, usePlace } from "../state/location";
 import { OptionControls, optionsTakenBy } from "./options";
@@ -30,7 +31,7 @@ function LeftOptions({ mode }: { mode: Kind }): VNode | null {
   const left = optionsLeftBy(mode, place);
   if (left.length === 0) return null;
   const cleared = Object.fromEntries(left.map(([name]) => [optionKey(name), ""]));
-  const listed = left.map(([name, value]) => `${sentence(name.replaceAll("-", " "))} (${value})`);
+  const listed = left.map(([name, value]) => `${labelOf(name)} (${value})`);
   return (
     <p class="muted">
       This mode does not use {listed.join(", ")}.{" "}
@@ -102,10 +103,10 @@ function Modes({ base, next }: { base: Run; next: Run }): VNode {
 export function ComparePage({ runs }: { runs: Run[] }): VNode {
   const place = usePlace();
   const [base, next] = [place.base, place.new].map((id) => runs.find((run) => run.id === id));
-  const labelOf = (run: Run): string => (run.is_stored ? `${run.name} (#${run.id})` : run.name);
+  const nameOf = (run: Run): string => (run.is_stored ? `${run.name} (#${run.id})` : run.name);
   const choices = [
     { value: "", label: "Choose a run" },
-    ...runs.map((run) => ({ value: run.id, label: labelOf(run) })),
+    ...runs.map((run) => ({ value: run.id, label: nameOf(run) })),
   ];
   const choose = (baseId?: string, newId?: string): void =>
     go({ ...place, base: baseId, new: newId, row: "" });

@@ -173,9 +173,9 @@ export function Sidebar({ workspace, uploads }: { workspace: Workspace; uploads:
       />
       <nav class="list grow" aria-label={listing === "runs" ? "Runs" : "Operations"}>
         {listing === "runs" ? (
-          <Runs runs={workspace.runs} search={search} />
+          <Runs runs={workspace.runs} search={search.trim()} />
         ) : (
-          <Operations search={search} />
+          <Operations search={search.trim()} />
         )}
       </nav>
       <UploadButtons uploads={uploads} />
