@@ -97,6 +97,20 @@ FlameGraph FlameOfPeak(const DeviceMemory& memory) {
   return graph;
 }
 
+Table StacksTable(const FlameGraph& graph) {
+  RowBuffer rows;
+  for (const FlameGraph::Frame& frame : graph.frames)
+    rows.Append(std::to_array<Cell>({frame.name, frame.depth, frame.total, frame.self}));
+  return {.name = "stacks",
+          .columns = {{"name", Unit::kPath},
+                      {.name = "depth", .unit = Unit::kNumber, .is_for_scripts = true},
+                      {.name = "bytes", .unit = Unit::kBytes, .has_bar = true},
+                      {"self_bytes", Unit::kBytes}},
+          .name_column = "name",
+          .depth_column = "depth",
+          .rows = RowsOf(std::move(rows))};
+}
+
 class AllocationsReporter final : public Reporter {
  public:
   std::vector<Option> Options() override {
@@ -121,9 +135,9 @@ class AllocationsReporter final : public Reporter {
 
   Report Compute(const Request& request, Diagnostics& diagnostics) const override {
     const OutputNeeds& output = request.output;
-    std::vector<DeviceMemory> devices = MemoryOfRun(
-        request.run(), {by_, IsFlameFormat(output.format), output.tables.Has("timeline")},
-        diagnostics);
+    const bool needs_stacks = IsFlameFormat(output.format) || output.tables.Has("stacks");
+    std::vector<DeviceMemory> devices =
+        MemoryOfRun(request.run(), {by_, needs_stacks, output.tables.Has("timeline")}, diagnostics);
     const bool is_known = !devices.empty();
     if (!is_known && (max_bytes_ || device_))
       throw Error(fmt::format("{}: {}", request.run().name, WhyNoAllocations(request.run())));
@@ -154,7 +168,7 @@ class AllocationsReporter final : public Reporter {
       report.headline = fmt::format("the run {}", WhyNoAllocations(request.run()));
     }
 
-    report.document = FlameDocument(FlameOfPeak(chosen), output.format);
+    FlameGraph flame = FlameOfPeak(chosen);
     report.tables = {
         AliveTable("peak", chosen.peak),
         {.name = "timeline",
@@ -163,7 +177,9 @@ class AllocationsReporter final : public Reporter {
          .rows = RowsOf(std::move(chosen.timeline))},
         MemoryByStepTable(chosen),
         MemoryByDeviceTable(devices),
-        AliveTable("oom", chosen.failure ? chosen.failure->state : memory::MemoryState())};
+        AliveTable("oom", chosen.failure ? chosen.failure->state : memory::MemoryState()),
+        StacksTable(flame)};
+    report.document = FlameDocument(std::move(flame), output.format);
     return report;
   }
 
@@ -228,7 +244,7 @@ class AllocationsReporter final : public Reporter {
 ReportKinds DescribeAllocations() {
   return {{.name = "allocations",
            .description = "an allocator's peak and what is alive at it, leaks, and why it ran out",
-           .tables = {"peak", "timeline", "steps", "devices", "oom"},
+           .tables = {"peak", "timeline", "steps", "devices", "oom", "stacks"},
            .contents = {kAllocationContents.begin(), kAllocationContents.end()},
            .needs = "a snapshot of PyTorch's allocator, or events with allocations",
            .create = Create<AllocationsReporter>}};

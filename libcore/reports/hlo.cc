@@ -120,25 +120,25 @@ class InstructionsReporter final : public ModuleReporter {
 class GraphReporter final : public ModuleReporter {
  public:
   std::vector<Option> Options() override {
-    return {
-        ChoiceOption(),
-        {.name = "node",
-         .value_name = "NAME",
-         .help = "The instruction or computation to draw; the default is the entry computation.",
-         .placeholder = "an instruction's name",
-         .set = [this](const std::string& name) { graph_.node = name; }},
-        {.name = "radius",
-         .value_name = "N",
-         .help = "Draw what is up to N edges from the instruction; the default is 3.",
-         .placeholder = "3",
-         .set =
-             [this](const std::string& count) {
-               graph_.radius = ParseCount("--radius", count, 0, INT32_MAX);
-             }},
-        {.name = "merge-fusion",
-         .help = "Draw a fusion as one node, without the instructions in it.",
-         .label = "Merge fusions",
-         .set = [this](const std::string&) { graph_.merges_fusions = true; }}};
+    return {ChoiceOption(),
+            {.name = "node",
+             .value_name = "NAME",
+             .help = "The instruction, buffer or computation to draw; the default is the entry "
+                     "computation.",
+             .placeholder = "an instruction's name",
+             .set = [this](const std::string& name) { graph_.node = name; }},
+            {.name = "radius",
+             .value_name = "N",
+             .help = "Draw what is up to N edges from the instruction; the default is 3.",
+             .placeholder = "3",
+             .set =
+                 [this](const std::string& count) {
+                   graph_.radius = ParseCount("--radius", count, 0, INT32_MAX);
+                 }},
+            {.name = "merge-fusion",
+             .help = "Draw a fusion as one node, without the instructions in it.",
+             .label = "Merge fusions",
+             .set = [this](const std::string&) { graph_.merges_fusions = true; }}};
   }
 
   Report Compute(const Request& request, Diagnostics& diagnostics) const override {

@@ -37,7 +37,9 @@ void VisitEventsAsRanges(const Run& run, const Source& source, const nvtx::Recor
 class PathsReporter final : public Reporter {
  public:
   std::vector<Option> Options() override {
-    return {NameGroupingOption(options_.grouping), AnyThreadOption(options_.takes_any_thread)};
+    Option by = NameGroupingOption(options_.grouping);
+    by.placeholder = "short-name";  // Only the viewer shows it, and that is its default.
+    return {by, AnyThreadOption(options_.takes_any_thread)};
   }
 
   Report Compute(const Request& request, Diagnostics& diagnostics) const override {

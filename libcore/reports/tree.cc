@@ -36,6 +36,15 @@ std::string_view ShownName(const CallTree& tree, const CallTree::Node& node) {
   return node.type == CallTree::Type::kUnattributed ? kUnattributedName : tree.NameOf(node);
 }
 
+/// In the words of `critical-path`. Device work that only waits has none.
+Cell ClassOfWork(const CallTree::Node& node) {
+  if (node.type != CallTree::Type::kDeviceWork)
+    return node.type == CallTree::Type::kUnattributed ? Cell() : Cell("host");
+  if (node.role == Role::kComm) return "communication";
+  if (node.role == Role::kCopy) return "copy";
+  return node.role == Role::kWait ? Cell() : Cell("compute");
+}
+
 /// The lines that people want to see: those with a share of the time, without a library's frames
 /// and the runtime's calls in between.
 std::vector<std::pair<TreeLine, int64_t>> LinesForPeople(std::span<const TreeLine> lines,
@@ -78,7 +87,7 @@ Table PathTreeTable(const std::shared_ptr<const CallTree>& tree,
       visit(std::to_array<Cell>(
           {path, name, depth, node.count, has_host ? Cell(line.host_ns) : Cell(),
            has_host ? Cell(node.host_self_ns) : Cell(), has_device ? Cell(line.device_ns) : Cell(),
-           has_device ? Cell(node.device_self_ns) : Cell()}));
+           has_device ? Cell(node.device_self_ns) : Cell(), ClassOfWork(node)}));
     }
   };
   return {.name = "tree",
@@ -89,7 +98,8 @@ Table PathTreeTable(const std::shared_ptr<const CallTree>& tree,
                       {.name = "host_ns", .unit = Unit::kNanoseconds, .has_bar = !has_device},
                       {.name = "host_self_ns", .unit = Unit::kNanoseconds, .is_minor = true},
                       {.name = "device_ns", .unit = Unit::kNanoseconds, .has_bar = true},
-                      {.name = "device_self_ns", .unit = Unit::kNanoseconds, .is_minor = true}},
+                      {.name = "device_self_ns", .unit = Unit::kNanoseconds, .is_minor = true},
+                      {.name = "class", .is_for_scripts = true}},
           .name_column = "path",
           .depth_column = "depth",
           .leaf_column = "name",

@@ -10,12 +10,9 @@ from playwright.sync_api import expect
 from support import tensors
 from support.browser import button, column, drawn, enter, menu, settle, tab
 from support.corpus import CORPUS, needs_corpus
+from support.pictures import bars, block
 from support.tools import EXAMPLES, store
 from support.traces import host, kernel, save
-
-
-def bars(page, title):
-    return page.get_by_role("figure", name=title).get_by_role("listitem")
 
 
 def figure(page, name):
@@ -23,13 +20,13 @@ def figure(page, name):
 
 
 def test_memory_of_a_capture_and_of_a_module(page, show):
-    show(EXAMPLES / "ttnn", EXAMPLES / "xla", at="run=input-1&report=memory")
+    viewer = show(EXAMPLES / "ttnn", EXAMPLES / "xla", at="run=input-1&report=memory")
     drawn(page, "L1 per core over time")
     expect(bars(page, "L1 per core: the largest").first).to_contain_text("MatmulDeviceOperation")
     page.get_by_label("source", exact=True).first.select_option("1_weights.json")
     expect(bars(page, "DRAM: the largest")).to_contain_text(["2.00 MiB", "2.00 MiB"])
 
-    page.get_by_role("link", name="xla").click()
+    page.goto(f"{viewer.url}#run=input-2&report=memory_viewer")
     drawn(page, "Heap over time").hover()
     expect(page.locator(".tip")).to_contain_text("heap: ")
     page.get_by_label("By", exact=True).select_option("source")
@@ -46,17 +43,16 @@ def test_a_click_in_the_graph_shows_a_nodes_neighbours(page, show):
 
 
 def test_a_profiles_steps_roofline_and_op_profile(page, show):
-    show(EXAMPLES / "tpu")
+    viewer = show(EXAMPLES / "tpu", at="run=input-1&report=overview_page")
     drawn(page, "Step time").hover()
     expect(page.locator(".tip")).to_contain_text("TC infeed: 450 µs")
     expect(page.get_by_role("figure", name="Recommendations")).to_contain_text(
         "Iterator::Root::Map"
     )
-    tab(page, "roofline_model").click()
+    page.goto(f"{viewer.url}#run=input-1&report=roofline_model")
     drawn(page, "Roofline")
-    tab(page, "op_profile").click()
-    button(page, "convolution fusion · 1.80 ms").click()
-    expect(page.locator(".icicle button").first).to_have_text("convolution fusion · 1.80 ms")
+    page.goto(f"{viewer.url}#run=input-1&report=op_profile")
+    expect(block(page, "convolution fusion")).to_have_text("convolution fusion · 1.80 ms")
 
 
 def test_the_timeline_zooms_and_names_what_is_under_the_pointer(page, show):

@@ -85,6 +85,8 @@ void AddSummary(const TimeBasis& basis, const TimeChanges& changes,
   add("new_step_ns", Unit::kNanoseconds,
       changes.steps ? NumberCell(changes.steps->time_ns.next) : Cell());
   add("cause", Unit::kText, AbsentIfEmpty(cause));
+  add("base_divisor", Unit::kNumber, NumberCell(basis.runs.base.front().divisor));
+  add("new_divisor", Unit::kNumber, NumberCell(basis.runs.next.front().divisor));
 }
 
 }  // namespace

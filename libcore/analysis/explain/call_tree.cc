@@ -46,6 +46,7 @@ class CallTree::Builder {
     const bool is_host = kind.side == Side::kHost;
     Node& node = tree_.nodes_[is_host ? NodeOf(*call.slice) : NodeOfWork(*call.slice)];
     ++node.count;
+    if (!is_host) node.role = kind.role;
     int64_t& self_ns = is_host ? node.host_self_ns : node.device_self_ns;
     self_ns = CheckedAdd(self_ns, is_host ? call.self_ns : call.duration_ns.value_or(0));
   }
@@ -164,6 +165,7 @@ void CallTree::Add(const CallTree& other) {
     own_ids.push_back(
         ChildOf(own_ids[more.parent], names_->Intern(other.NameOf(more)), more.type, more.link));
     Node& node = nodes_[own_ids.back()];
+    node.role = more.role;
     for (const auto figure : {&Node::count, &Node::host_self_ns, &Node::device_self_ns})
       node.*figure = CheckedAdd(node.*figure, more.*figure);
   }

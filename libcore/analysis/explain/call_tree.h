@@ -47,6 +47,7 @@ class CallTree {
     int64_t count = 0;
     int64_t host_self_ns = 0;
     int64_t device_self_ns = 0;
+    Role role = Role::kOther;  ///< Of device work.
   };
 
   CallTree() = default;

@@ -20,6 +20,7 @@ namespace tracekit::hlo {
 namespace {
 
 constexpr int64_t kDefaultRadius = 3;
+constexpr size_t kMaxWidth = 72;
 
 struct Palette {
   std::string_view opcodes;  ///< Each between spaces.
@@ -48,12 +49,11 @@ Palette PaletteOf(std::string_view opcode) {
 }
 
 /// One DOT string of the lines that are not empty. Graphviz expands entities in it too.
-std::string Quoted(const std::vector<std::string>& lines) {
-  constexpr size_t kMaxWidth = 72;
+std::string Quoted(const std::vector<std::string>& lines, size_t width = kMaxWidth) {
   std::string text;
   for (const std::string& line : lines) {
     if (line.empty()) continue;
-    std::string safe = ReplaceAll(Ellipsize(Printable(line), kMaxWidth), "\\", "\\\\");
+    std::string safe = ReplaceAll(Ellipsize(Printable(line), width), "\\", "\\\\");
     safe = ReplaceAll(ReplaceAll(safe, "\"", "\\\""), "&", "&amp;");
     text.append(text.empty() ? "" : "\\n").append(safe);
   }
@@ -138,12 +138,16 @@ class Graph {
     const Palette palette = index == centre_ ? Palette{.fill = "#b71c1c", .text = "white"}
                                              : PaletteOf(instruction.opcode);
     const bool is_root = index == module_.computations[instruction.computation].root;
+    // The viewer needs the whole name of a node whose label cuts it.
+    const std::string id = instruction.name.size() > kMaxWidth
+                               ? ", id=" + Quoted({fmt::format("%{}", instruction.name)}, SIZE_MAX)
+                               : "";
     write_(fmt::format(
-        "n{} [label={}, tooltip={}, style=\"filled{}\", fillcolor=\"{}\", fontcolor={}{}];\n",
+        "n{} [label={}, tooltip={}, style=\"filled{}\", fillcolor=\"{}\", fontcolor={}{}{}];\n",
         index, Quoted(LabelOf(instruction)),
         Quoted({std::string(instruction.scope), module_.SourceOf(instruction).Text()}),
         neighbours == Neighbours::kSomeHidden ? ",dashed" : "", palette.fill, palette.text,
-        is_root ? ", peripheries=2" : ""));
+        is_root ? ", peripheries=2" : "", id));
   }
 
   void WriteCallees(Index caller) {
@@ -190,6 +194,12 @@ std::optional<Index> PositionOfName(const std::vector<Item>& items, std::string_
   return static_cast<Index>(found - items.begin());
 }
 
+/// XLA writes `%name`, and a buffer is `name{0,1}` if it is a part of that instruction's tuple.
+std::string_view BareName(std::string_view node) {
+  if (node.starts_with('%')) node.remove_prefix(1);
+  return node.ends_with('}') ? node.substr(0, node.rfind('{')) : node;
+}
+
 [[noreturn]] void ThrowNoSuchNode(const Module& module, std::string_view name) {
   std::vector<std::string> names;
   names.reserve(module.instructions.size());
@@ -206,7 +216,7 @@ Report GraphReport(const ModulePointer& module, const GraphOptions& options) {
   std::optional<Index> centre;
   std::optional<Index> computation = module->entry;
   if (options.node) {
-    const std::string name = options.node->substr(options.node->starts_with('%') ? 1 : 0);
+    const std::string_view name = BareName(*options.node);
     centre = PositionOfName(module->instructions, name);
     computation = PositionOfName(module->computations, name);
     if (!centre && !computation) ThrowNoSuchNode(*module, name);

@@ -39,8 +39,10 @@ struct OpProfile {
                  const RowVisitor& visit) const {
     const Utilization use(node, hardware);
     const bool has_time = node.time_ps > 0 || node.expression.empty();
-    const auto if_known = [has_time](double peak, double share) {
-      return has_time && peak > 0 ? Cell(share) : Cell();
+    const Work& all = trees.by_category.work;
+    const bool has_costs = all.flops > 0 || all.bytes > 0 || all.traffic[kHbm] > 0;
+    const auto if_known = [&](double peak, double share) {
+      return has_time && has_costs && peak > 0 ? Cell(share) : Cell();
     };
     visit(std::to_array<Cell>({node.name, has_time ? Cell(node.time_ps / kPsPerUs) : Cell(),
                                has_time ? Cell(Ratio(node.time_ps, total_ps)) : Cell(),

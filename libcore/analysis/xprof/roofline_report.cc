@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/xprof/advice.h"
 #include "analysis/xprof/op_columns.h"
@@ -153,6 +154,34 @@ void ShowBlocks(const OpTable& ops, Report& report) {
   };
 }
 
+/// Without any FLOPs or bytes, XProf's JSON has zeros where the table says that nothing is known.
+void EmptyTheRates(Table& table) {
+  std::vector<size_t> rates;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const auto ends_so = [&](std::string_view end) { return table.columns[i].name.ends_with(end); };
+    if (std::ranges::any_of(std::array{"_rate", "_bw", "_intensity", "_efficiency", "_utilization"},
+                            ends_so))
+      rates.push_back(i);
+  }
+  table.rows = [with_zeros = table.rows, rates](const auto& visit) {
+    with_zeros([&](Row row) {
+      std::vector<Cell> cells(row.begin(), row.end());
+      for (const size_t i : rates) cells[i] = Cell();
+      visit(cells);
+    });
+  };
+}
+
+/// A share is known if the profile has both the work and the device's limit.
+struct ShareOfLimit {
+  ShareOfLimit(double share, bool is_known)
+      : cell(is_known ? Cell(share) : Cell()),
+        words(is_known ? fmt::format("{:.1f}%", 100 * share) : "an unknown share") {}
+
+  Cell cell;
+  std::string words;
+};
+
 }  // namespace
 
 Report RooflineReport(const Job& job) {
@@ -168,19 +197,30 @@ Report RooflineReport(const Job& job) {
   const Rates rates = roofline.AddBlock(table, true);
   roofline.AddBlock(table, false);
 
+  const bool has_flops = rates.gflops_per_s > 0;
+  const bool has_bytes = rates.gib_per_s > 0 || rates.memory_utilization > 0;
+  const double peak_bytes_per_s = run.hardware.peak_bytes_per_s[kHbm];
+  const ShareOfLimit compute(rates.compute_utilization,
+                             has_flops && run.hardware.peak_flops_per_s > 0);
+  const ShareOfLimit memory(rates.memory_utilization, has_bytes && peak_bytes_per_s > 0);
   Report report{
       .name = "roofline_model",
-      .headline = fmt::format(
-          "{}: {:.1f}% of the peak FLOP rate, and {:.1f}% of the memory's bandwidth",
-          run.hardware.type, 100 * rates.compute_utilization, 100 * rates.memory_utilization),
-      .details = {fmt::format(
-          "{:.4g} FLOPs a byte; above {:.4g}, compute is the limit", rates.intensity,
-          RidgePoint(run.hardware.peak_flops_per_s, run.hardware.peak_bytes_per_s[kHbm]))},
+      .headline = fmt::format("{}: {} of the peak FLOP rate, and {} of the memory's bandwidth",
+                              run.hardware.type, compute.words, memory.words),
       .summary = {{"bound_by", Unit::kText, rates.bound_by},
-                  {"compute_efficiency", Unit::kFraction, rates.compute_utilization},
-                  {"max_mem_bw_utilization", Unit::kFraction, rates.memory_utilization}}};
+                  {"compute_efficiency", Unit::kFraction, compute.cell},
+                  {"max_mem_bw_utilization", Unit::kFraction, memory.cell}}};
+  if (!has_flops) {
+    report.details.emplace_back("the profile counts no FLOPs");
+  } else if (has_bytes) {
+    std::string& line =
+        report.details.emplace_back(fmt::format("{:.4g} FLOPs a byte", rates.intensity));
+    if (const double ridge = RidgePoint(run.hardware.peak_flops_per_s, peak_bytes_per_s); ridge > 0)
+      line += fmt::format("; above {:.4g}, compute is the limit", ridge);
+  }
   Publish(roofline.data_table(), report);
   ShowBlocks(table, report);
+  if (!has_flops && !has_bytes) EmptyTheRates(report.tables.front());
   report.document = ArrayDocumentOf({roofline.data_table(), DiagnosticsTable(*job.diagnostics)});
   return report;
 }

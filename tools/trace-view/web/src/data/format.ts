@@ -8,20 +8,47 @@ const NANOSECONDS: Partial<Record<Unit, number>> = { ns: 1, us: 1e3, ms: 1e6 };
 export const isText = (unit: Unit): boolean => TEXT_UNITS.includes(unit);
 export const isTime = (unit: Unit): boolean => unit in NANOSECONDS;
 
-function scaled(value: number, base: number, suffixes: string[]): string {
+/** With `precision`, it has the decimals that tell values apart which differ by that much. */
+function scaled(value: number, base: number, suffixes: string[], precision?: number): string {
   let step = 0;
-  for (; Math.abs(value) >= base - 0.5 && step + 1 < suffixes.length; step++) value /= base;
+  const least = precision === undefined ? base - 0.5 : base;
+  for (; Math.abs(value) >= least && step + 1 < suffixes.length; step++) value /= base;
   const size = Math.abs(value);
   const decimals =
     size >= 99.95 || (step === 0 && Number.isInteger(value)) ? 0 : size >= 9.995 ? 1 : 2;
-  return `${value.toFixed(decimals)} ${suffixes[step]}`.trim();
+  const digits =
+    precision === undefined ? value.toFixed(decimals) : toWithin(value, precision / base ** step);
+  return `${digits} ${suffixes[step]}`.trim();
 }
 
-export const bytes = (value: number): string =>
-  scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
-export const duration = (ns: number): string => scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
-export const count = (value: number): string =>
-  scaled(value, 1000, ["", "k", "M", "G", "T", "P", "E"]);
+function toWithin(value: number, precision: number): string {
+  const decimals = Math.min(100, Math.max(0, Math.ceil(-Math.log10(precision))));
+  return String(Number(value.toFixed(decimals)));
+}
+
+type Format = (value: number) => string;
+const SCALES = new Map<Format, [number, string[]]>();
+
+function withUnits(base: number, suffixes: string[]): Format {
+  const format: Format = (value) => scaled(value, base, suffixes);
+  SCALES.set(format, [base, suffixes]);
+  return format;
+}
+
+export const bytes = withUnits(1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+export const duration = withUnits(1000, ["ns", "µs", "ms", "s"]);
+export const count = withUnits(1000, ["", "k", "M", "G", "T", "P", "E"]);
+
+/** For an axis between these ends: `format`, or more digits where its ticks would read alike. */
+export function tickFormat(format: Format, low: number, high: number): Format {
+  const MOST_TICKS = 20;
+  const step = (high - low) / MOST_TICKS;
+  const ticks = Array.from({ length: MOST_TICKS + 1 }, (_, i) => format(low + i * step));
+  if (!(step > 0) || new Set(ticks).size === ticks.length) return format;
+  const scale = SCALES.get(format);
+  return (value) => (scale ? scaled(value, ...scale, step) : toWithin(value, step));
+}
+
 export const whole = (value: number): string => value.toLocaleString("en");
 export const counted = (number: number, noun: string): string =>
   `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;

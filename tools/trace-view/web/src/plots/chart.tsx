@@ -2,10 +2,16 @@
 
 import type { EChartsCoreOption } from "echarts/core";
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable, real } from "../data/format";
 import { useLoad } from "../state/load";
+import { adjust, usePlace } from "../state/location";
 import { type Theme, useTheme } from "../state/screen";
+import { boxDrag, movingDrag } from "./chart_drags";
+import { DrawnChart } from "./drawn_chart";
+import { type Point, useGestures } from "./gestures";
+import { textOfZoom, type Zoom, zoomIn } from "./zoom";
+import { ZoomButtons } from "./zoom_buttons";
 
 export interface Axis {
   name: string;
@@ -59,7 +65,7 @@ function axisOption({ name, format = real, more }: Axis, theme: Theme, isUpright
     nameTextStyle: { color: theme.muted },
     axisLine: { onZero: false, lineStyle: { color: theme.line } },
     axisTick: { show: false },
-    axisLabel: { color: theme.muted, hideOverlap: true, formatter: format },
+    axisLabel: { color: theme.muted, hideOverlap: true, textMargin: [0, 6], formatter: format },
     splitLine: { show: isUpright, lineStyle: { color: theme.line } },
     ...more,
   };
@@ -75,12 +81,14 @@ function optionOf(plot: Plot, theme: Theme): EChartsCoreOption {
     animation: false,
     color: theme.series,
     textStyle: { fontFamily: theme.font },
-    grid: { left: 76, right: 44, top: plot.hasLegend ? 46 : 22, bottom: 44 },
+    grid: { left: 76, right: 44, top: plot.hasLegend ? 46 : 26, bottom: 44 },
     legend: {
       show: plot.hasLegend === true,
       type: "scroll",
       top: 0,
       left: 0,
+      right: 110,
+      pageTextStyle: { color: theme.muted },
       icon: "roundRect",
       itemWidth: 12,
       itemHeight: 8,
@@ -103,14 +111,17 @@ function optionOf(plot: Plot, theme: Theme): EChartsCoreOption {
 export function Panel({
   title,
   tools,
+  isWide = false,
   children,
 }: {
   title: string;
   tools?: ComponentChildren;
+  /** It has a row to itself. */
+  isWide?: boolean;
   children: ComponentChildren;
 }): VNode {
   return (
-    <figure class="card" aria-label={title}>
+    <figure class={isWide ? "card wide" : "card"} aria-label={title}>
       <figcaption class="row">
         <h3 class="grow">{title}</h3>
         {tools}
@@ -126,24 +137,37 @@ interface Props {
   plot: (theme: Theme) => Plot;
   /** Gets the place on the x axis. */
   onClick?: (x: number) => void;
+  /** Gets the datum that is clicked. */
+  onPick?: (index: number, seriesIndex: number) => void;
 }
+
+const ZOOM_HINT =
+  "Drag over the plot to zoom, or turn the wheel with Ctrl. Drag with Shift to move.";
 
 export function Chart(props: Props): VNode {
   const element = useRef<HTMLDivElement>(null);
+  const box = useRef<HTMLDivElement>(null);
   const latest = useRef(props);
   latest.current = props;
   const theme = useTheme();
   const init = useLoad("echarts", () => import("./echarts")).value?.init;
+  const [drawn, setDrawn] = useState<DrawnChart>();
+  const zoomText = usePlace()[drawn?.key ?? ""];
 
   useEffect(() => {
     const node = element.current;
     if (!node || !init) return;
     const chart = init(node);
-    chart.setOption(optionOf(latest.current.plot(theme), theme));
+    const plot = latest.current.plot(theme);
+    chart.setOption(optionOf(plot, theme));
+    setDrawn(new DrawnChart(chart, plot));
     chart.getZr().on("click", ({ offsetX, offsetY }) => {
       if (chart.containPixel("grid", [offsetX, offsetY]))
         latest.current.onClick?.(Number(chart.convertFromPixel({ xAxisIndex: 0 }, offsetX)));
     });
+    chart.on("click", ({ dataIndex, seriesIndex = 0 }) =>
+      latest.current.onPick?.(dataIndex, seriesIndex),
+    );
     const observer = new ResizeObserver(() => chart.resize());
     observer.observe(node);
     return () => {
@@ -152,5 +176,28 @@ export function Chart(props: Props): VNode {
     };
   }, [props.data, theme, init]);
 
-  return <div class={props.onClick ? "chart clickable" : "chart"} ref={element} />;
+  useLayoutEffect(() => drawn?.show(zoomIn(zoomText)), [drawn, zoomText]);
+
+  const keep = (zoom: Zoom): void => drawn && adjust({ [drawn.key]: textOfZoom(zoom) });
+  const zoomBy = (factor: number, at?: Point): void => drawn && keep(drawn.zoomedBy(factor, at));
+  useGestures(element, {
+    onZoom: (at, factor) => zoomBy(factor, at),
+    onDrag: (from, hasShift) => {
+      if (!drawn || !box.current) return undefined;
+      return hasShift ? movingDrag(drawn, from, keep) : boxDrag(drawn, from, box.current, keep);
+    },
+  });
+
+  return (
+    <div class="zoomable">
+      <div class={props.onClick ? "chart clickable" : "chart"} ref={element} />
+      <div class="zoom-box" ref={box} hidden />
+      <ZoomButtons
+        isZoomed={zoomText !== undefined}
+        hint={ZOOM_HINT}
+        onZoom={zoomBy}
+        onReset={() => keep({})}
+      />
+    </div>
+  );
 }

@@ -1,13 +1,15 @@
 // The HLO graph, as Graphviz lays it out in a worker.
 
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted } from "../data/format";
 import { isExport, startWorker } from "../data/server";
 import { Busy, Empty, Failure } from "../parts/messages";
-import { currentPlace, go, optionKey } from "../state/location";
+import { adjust, currentPlace, go, optionKey, type Place, usePlace } from "../state/location";
 import type { GraphReply } from "../workers/graph";
 import { Panel } from "./chart";
+import { type Point, useGestures } from "./gestures";
+import { ZoomButtons } from "./zoom_buttons";
 
 /** More take long to lay out, and cannot be read. */
 const MOST_NODES = 400;
@@ -27,7 +29,9 @@ function useLayout(dot: string, isWanted: boolean): GraphReply | undefined {
   return reply;
 }
 
-const nameOf = (node: Element): string => node.querySelector("text")?.textContent ?? "";
+/** A name that its label cuts is whole in its id. */
+const nameOf = (node: Element): string =>
+  node.id.startsWith("%") ? node.id.slice(1) : (node.querySelector("text")?.textContent ?? "");
 
 function openNode(event: Event): void {
   const node = (event.target as Element).closest(".node");
@@ -35,48 +39,96 @@ function openNode(event: Event): void {
   if (node && isChosen && !isExport) go({ ...currentPlace(), [optionKey("node")]: nameOf(node) });
 }
 
+function zoomOf(place: Place): number {
+  const zoom = Number(place["graph-zoom"]);
+  return zoom > 0 ? Math.min(Math.max(zoom, 0.02), 20) : 1;
+}
+
+function zoomBy(factor: number): void {
+  const zoom = Number((zoomOf(currentPlace()) * factor).toPrecision(3));
+  adjust({ "graph-zoom": zoom === 1 ? "" : String(zoom) });
+}
+
+/** At zoom 1 it fits the width of the box, as far as it can then still be read. */
+function resize(picture: SVGSVGElement, box: HTMLElement): void {
+  const natural = picture.viewBox.baseVal.width * PIXELS_PER_POINT;
+  const fitting = Math.min(natural, Math.max(box.clientWidth - 8, natural * 0.6));
+  picture.setAttribute("width", String(zoomOf(currentPlace()) * fitting));
+}
+
+function centreOnChosenNode(box: HTMLElement): void {
+  const nodes = [...box.querySelectorAll(".node")];
+  const chosen = currentPlace()[optionKey("node")]?.replace(/^%|\{[^{]*\}$/g, "");
+  const inner = (
+    nodes.find((node) => nameOf(node) === chosen) ?? nodes.at(-1)
+  )?.getBoundingClientRect();
+  const outer = box.getBoundingClientRect();
+  if (inner)
+    box.scrollBy(
+      inner.x + inner.width / 2 - outer.x - outer.width / 2,
+      inner.y - outer.y - outer.height / 2,
+    );
+}
+
 function Drawing({ svg, zoom }: { svg: string; zoom: number }): VNode {
   const box = useRef<HTMLDivElement>(null);
+  /** The point that the next zoom leaves where it is, if that is not the middle. */
+  const anchor = useRef<Point>();
+
   useEffect(() => {
     const picture = new DOMParser().parseFromString(svg, "image/svg+xml").querySelector("svg");
     if (!box.current || !picture) return;
-    const natural = picture.viewBox.baseVal.width * PIXELS_PER_POINT;
     picture.removeAttribute("height");
-    picture.setAttribute(
-      "width",
-      String(zoom * Math.min(natural, Math.max(box.current.clientWidth - 8, natural * 0.6))),
-    );
-    const nodes = [...picture.querySelectorAll(".node")];
-    for (const node of nodes) node.setAttribute("tabindex", "0");
+    resize(picture, box.current);
+    for (const node of picture.querySelectorAll(".node")) node.setAttribute("tabindex", "0");
     box.current.replaceChildren(picture);
+    centreOnChosenNode(box.current);
+  }, [svg]);
 
-    const centre =
-      nodes.find((node) => nameOf(node) === currentPlace()[optionKey("node")]) ?? nodes.at(-1);
-    const [inner, outer] = [centre?.getBoundingClientRect(), box.current.getBoundingClientRect()];
-    if (inner)
-      box.current.scrollBy(
-        inner.x + inner.width / 2 - outer.x - outer.width / 2,
-        inner.y - outer.y - outer.height / 2,
-      );
-  }, [svg, zoom]);
+  useLayoutEffect(() => {
+    const picture = box.current?.querySelector("svg");
+    if (!box.current || !picture) return;
+    const outer = box.current.getBoundingClientRect();
+    const { x, y } = anchor.current ?? { x: outer.width / 2, y: outer.height / 2 };
+    anchor.current = undefined;
+    const before = picture.getBoundingClientRect();
+    resize(picture, box.current);
+    const after = picture.getBoundingClientRect();
+    const growth = after.width / before.width;
+    box.current.scrollBy(
+      after.x + (outer.x + x - before.x) * growth - outer.x - x,
+      after.y + (outer.y + y - before.y) * growth - outer.y - y,
+    );
+  }, [zoom]);
+
+  useGestures(box, {
+    onZoom: (at, factor) => {
+      anchor.current = at;
+      zoomBy(factor);
+    },
+    onDrag: (from) => {
+      const node = box.current;
+      if (!node || from.x > node.clientWidth || from.y > node.clientHeight) return undefined;
+      const [left, top] = [node.scrollLeft + from.x, node.scrollTop + from.y];
+      return { move: ({ x, y }) => node.scrollTo(left - x, top - y) };
+    },
+  });
   return <div class="drawing" ref={box} onClick={openNode} onKeyDown={openNode} />;
 }
 
 export function Graph({ dot }: { dot: string }): VNode {
   const nodes = dot.match(/^n\d+ \[/gm)?.length ?? 0;
   const [forced, setForced] = useState("");
-  const [zoom, setZoom] = useState(1);
+  const zoom = zoomOf(usePlace());
   const isWanted = nodes <= MOST_NODES || forced === dot;
   const reply = useLayout(dot, isWanted);
   const tools = (
-    <>
-      <button aria-label="Zoom in" onClick={() => setZoom(zoom * 1.4)}>
-        +
-      </button>
-      <button aria-label="Zoom out" onClick={() => setZoom(zoom / 1.4)}>
-        −
-      </button>
-    </>
+    <ZoomButtons
+      isZoomed={zoom !== 1}
+      hint="Drag the graph to move it. The wheel with Ctrl zooms."
+      onZoom={zoomBy}
+      onReset={() => adjust({ "graph-zoom": "" })}
+    />
   );
   if (!isWanted) {
     return (
@@ -88,7 +140,7 @@ export function Graph({ dot }: { dot: string }): VNode {
   }
   return (
     <Panel
-      title={isExport ? "Graph" : "Graph: a click on a node shows what is near it"}
+      title={isExport ? "Graph" : "Graph: drag it, or click a node to see what is near it"}
       tools={tools}
     >
       {!reply ? (

@@ -1,27 +1,27 @@
 // Memory over time, beside what is alive at its peak.
 
 import type { VNode } from "preact";
-import { bytes, duration, real, words } from "../data/format";
+import { duration } from "../data/format";
 import {
-  derive,
   distinctValues,
   type Fields,
   figureOf,
   largest,
   numberIn,
-  recordsOf,
   tableOf,
   textIn,
   whereEqual,
 } from "../data/records";
-import type { Frame, Report } from "../data/types";
+import type { Frame, Report, Subject } from "../data/types";
 import { Select } from "../parts/controls";
 import { When } from "../parts/messages";
 import { useLoad } from "../state/load";
-import { adjust, usePlace } from "../state/location";
-import type { Theme } from "../state/screen";
+import { adjust, type Place, usePlace } from "../state/location";
 import { Bars, MOST_BARS } from "./bars";
-import { type Axis, bytesAxis, Chart, marker, Panel, type Plot } from "./chart";
+import { Chart, Panel } from "./chart";
+import { graphPlace } from "./graph_links";
+import { namesOf } from "./labels";
+import { type Curves, curvesPlot, loadPoints, ThinningNote } from "./memory_curves";
 
 /** How one kind of memory is read from the tables `timeline` and `buffers`. */
 interface Space {
@@ -34,7 +34,7 @@ interface Space {
 }
 
 interface Reading {
-  x: Axis & { column: string };
+  x: Curves["x"];
   spaces: Space[];
   /** The column that tells recordings or allocators apart, and the summary's key of the fullest. */
   parts?: { column: string; fullest: string };
@@ -67,7 +67,7 @@ const READINGS: Record<string, Reading> = {
     note: "kind",
   },
   memory_profile: {
-    x: { column: "time_ms", name: "Time", format: (ms) => duration(ms * 1e6) },
+    x: { column: "time_ms", name: "Time", format: duration, unit: 1e6 },
     spaces: [{ name: "Memory in use", curves: ["used_bytes"], size: "size_bytes" }],
     parts: { column: "allocator", fullest: "allocator" },
     eventOf: (point) => `${point.event} ${textIn(point.op)}`,
@@ -75,49 +75,14 @@ const READINGS: Record<string, Reading> = {
   },
 };
 
-function plotOf(points: Fields[], { x, eventOf }: Reading, space: Space, theme: Theme): Plot {
-  const [main = ""] = space.curves;
-  const peak = points.reduce((best, point) =>
-    numberIn(point[main]) > numberIn(best[main]) ? point : best,
-  );
-  const curves = space.curves.filter(
-    (curve) => curve === main || points.some((point) => point[curve] !== point[main]),
-  );
-  return {
-    x: { ...x, more: { min: "dataMin", max: "dataMax", minInterval: x.format ? 0 : 1 } },
-    y: { name: space.name, format: bytes, more: bytesAxis(numberIn(peak[main])) },
-    hasLegend: curves.length > 1,
-    series: curves.map((curve) => ({
-      type: "line",
-      name: words(curve),
-      step: "end",
-      showSymbol: false,
-      lineStyle: { width: 1.5 },
-      areaStyle: curve === main ? { opacity: 0.15 } : undefined,
-      markLine:
-        curve === main
-          ? marker(theme, numberIn(peak[x.column]), `peak ${bytes(numberIn(peak[main]))}`)
-          : undefined,
-      data: points.map((point) => [point[x.column], point[curve]]),
-    })),
-    describe: (index) => {
-      const point = points[index] ?? {};
-      const sizes = curves.map((curve) => `${words(curve)}: ${bytes(numberIn(point[curve]))}`);
-      return [(x.format ?? real)(numberIn(point[x.column])), ...sizes, eventOf(point)];
-    },
-  };
-}
-
 async function loadMemory(timeline: Frame, buffers: Frame, reading: Reading, wanted: string) {
-  const MOST_POINTS = 6000;
   const column = reading.parts?.column;
   const parts = column ? (await distinctValues(timeline, column)).map(textIn) : [];
   const part = parts.includes(wanted) ? wanted : parts[0];
   const ofPart = async (frame: Frame): Promise<Frame> =>
     column && part ? whereEqual(frame, column, part) : frame;
-  const points = await recordsOf(
-    await derive(await ofPart(timeline), { step: "thin", rows: MOST_POINTS }),
-  );
+  const events = await ofPart(timeline);
+  const points = await loadPoints(events);
   const alive = await ofPart(buffers);
   const used = reading.spaces.filter(({ curves: [main = ""] }) =>
     points.some((point) => numberIn(point[main]) > 0),
@@ -128,17 +93,21 @@ async function loadMemory(timeline: Frame, buffers: Frame, reading: Reading, wan
       space.size,
       MOST_BARS,
     );
-    const bars = rows.map((row) => ({
-      label: textIn(row[buffers.name_column]),
+    const names = namesOf(rows, buffers);
+    const bars = rows.map((row, i) => ({
+      label: names[i] ?? "",
+      meaning: "memory",
+      // Only a buffer that an XLA instruction makes has an opcode of its own.
+      buffer: row.opcode && row.name ? textIn(row.name) : "",
       note: textIn(row[reading.note]),
       value: numberIn(row[space.size]),
     }));
     return { space, bars: bars.filter(({ value }) => value > 0) };
   });
-  return { parts, part, points, spaces: await Promise.all(spaces) };
+  return { parts, part, events, points, spaces: await Promise.all(spaces) };
 }
 
-export function MemoryPlots({ report }: { report: Report }): VNode {
+export function MemoryPlots({ subject, report }: { subject: Subject; report: Report }): VNode {
   const reading = READINGS[report.name];
   const [timeline, buffers] = [tableOf(report, "timeline"), tableOf(report, "buffers")];
   const wanted = usePlace().part ?? textIn(figureOf(report, reading?.parts?.fullest ?? ""));
@@ -154,6 +123,8 @@ export function MemoryPlots({ report }: { report: Report }): VNode {
         onChoose={(value) => adjust({ part: value })}
       />
     );
+  const placeOf = (buffer: string): Place | undefined =>
+    buffer ? graphPlace(subject, report.module, buffer) : undefined;
   return (
     <When loaded={loaded}>
       {(memory) =>
@@ -164,10 +135,23 @@ export function MemoryPlots({ report }: { report: Report }): VNode {
               title={`${space.name} over time`}
               tools={index === 0 && chooser(memory.parts, memory.part)}
             >
-              <Chart data={memory} plot={(theme) => plotOf(memory.points, reading, space, theme)} />
+              <Chart
+                data={memory}
+                plot={(theme) =>
+                  curvesPlot(
+                    memory.points,
+                    { ...reading, name: space.name, columns: space.curves },
+                    theme,
+                  )
+                }
+              />
+              <ThinningNote frame={memory.events} shown={memory.points.length} />
             </Panel>
             <Panel title={`${space.name}: the largest at the peak`}>
-              <Bars bars={bars} unit="bytes" />
+              <Bars
+                bars={bars.map((bar) => ({ ...bar, place: placeOf(bar.buffer) }))}
+                unit="bytes"
+              />
             </Panel>
           </>
         ))

@@ -1,96 +1,80 @@
-// The tree of op_profile as an icicle: width is time, and colour the use of the hardware.
+// The tree of op_profile as a flame graph: width is time, and colour the use of the hardware.
 
 import type { VNode } from "preact";
-import { duration, printable, readable } from "../data/format";
-import { type Fields, numberIn, recordsOf, textIn } from "../data/records";
-import type { Frame } from "../data/types";
+import { useMemo } from "preact/hooks";
+import { duration, readable } from "../data/format";
+import { type Fields, numberIn, recordsOf } from "../data/records";
+import type { Frame, Subject } from "../data/types";
 import { When } from "../parts/messages";
 import { useLoad } from "../state/load";
-import { adjust, usePlace } from "../state/location";
+import { linkTo } from "../state/location";
+import { useTheme } from "../state/screen";
 import { Panel } from "./chart";
+import { colourOf, tint } from "./colours";
+import { Flame, Swatch } from "./flame";
+import { type FlameNode, treeOf } from "./flame_tree";
+import { useOpLink } from "./graph_links";
+import { IdleSwitch, isIdle, useShowsIdle } from "./idle_switch";
 
-interface Node {
-  index: number;
-  name: string;
-  timeUs: number;
-  row: Fields;
-  children: Node[];
-}
+const USES = { flops_utilization: "FLOPs", hbm_utilization: "HBM" };
 
-/** The rows come each before its children. The first node is the root. */
-function nodesOf(rows: Fields[]): Node[] {
-  const root: Node = { index: 0, name: "all", timeUs: 0, row: {}, children: [] };
-  const path = [root];
-  const nodes = rows.map((row, i) => {
-    const node = {
-      index: i + 1,
-      name: textIn(row.name),
-      timeUs: numberIn(row.time_us) || 0,
-      row,
-      children: [],
-    };
-    path.length = Math.min(path.length, numberIn(row.depth));
-    path.at(-1)?.children.push(node);
-    path.push(node);
-    return node;
-  });
-  root.timeUs = root.children.reduce((sum, child) => sum + child.timeUs, 0);
-  return [root, ...nodes];
-}
+const usesOf = (row: Fields): { name: string; share: number }[] =>
+  Object.entries(USES)
+    .map(([column, name]) => ({ name, share: numberIn(row[column]) }))
+    .filter(({ share }) => share >= 0);
 
-function Block({ node, share, wholeUs }: { node: Node; share: number; wholeUs: number }): VNode {
-  const LEAST_SHARE = 0.002;
-  const { flops_utilization: flops = null, hbm_utilization: hbm = null } = node.row;
-  const use = Math.min(1, Math.max(numberIn(flops) || 0, numberIn(hbm) || 0));
-  const label = `${printable(node.name)} · ${duration(node.timeUs * 1e3)}`;
-  const uses =
-    flops === null
-      ? ""
-      : `\nFLOPs ${readable(flops, "fraction")}, HBM ${readable(hbm, "fraction")}`;
-  return (
-    <div style={{ width: `${100 * share}%` }}>
-      <button
-        style={{ "--use": `${8 + 62 * use}%` }}
-        title={label + uses}
-        onClick={() => adjust({ part: String(node.index || "") })}
-      >
-        <span>{label}</span>
-      </button>
-      <div class="children">
-        {node.children
-          .filter((child) => child.timeUs / wholeUs >= LEAST_SHARE)
-          .map((child) => (
-            <Block node={child} share={child.timeUs / node.timeUs} wholeUs={wholeUs} />
-          ))}
-      </div>
-    </div>
+const describeUse = ({ row }: FlameNode): string =>
+  usesOf(row)
+    .map(({ name, share }) => `${name} ${readable(share, "fraction")}`)
+    .join(", ");
+
+const outermost = (node: FlameNode): FlameNode =>
+  node.parent?.parent ? outermost(node.parent) : node;
+
+export function OpProfile({ subject, frame }: { subject: Subject; frame: Frame }): VNode {
+  const theme = useTheme();
+  const showsIdle = useShowsIdle();
+  const linkOf = useOpLink(subject);
+  const loaded = useLoad(frame.frame, () => recordsOf(frame));
+  const rows = loaded.value;
+  const tree = useMemo(
+    () => treeOf(rows?.filter((row) => showsIdle || !isIdle(row)) ?? [], "time_us", true),
+    [rows, showsIdle],
   );
-}
 
-export function OpProfile({ frame }: { frame: Frame }): VNode {
-  const loaded = useLoad(frame.frame, async () => nodesOf(await recordsOf(frame)));
-  const focus = Number(usePlace().part ?? 0);
-  const tools = (
+  const colourOfUse = (share: number): string =>
+    tint(colourOf("device", theme), 0.12 + 0.88 * share);
+  const colourOfOp = ({ row }: FlameNode): string =>
+    isIdle(row) || usesOf(row).length === 0
+      ? tint(colourOf("idle", theme), 0.4)
+      : colourOfUse(Math.max(...usesOf(row).map(({ share }) => share)));
+  const legend = rows?.some((row) => usesOf(row).length > 0) ? (
     <>
-      {focus > 0 && <button onClick={() => adjust({ part: "" })}>Show all</button>}
-      <span class="muted">
-        Use of FLOPs or HBM: 0% <span class="ramp" /> 100%
-      </span>
+      <span>Use of FLOPs or HBM:</span>
+      <Swatch colour={colourOfUse(0)}>0%</Swatch>
+      <Swatch colour={colourOfUse(1)}>100%</Swatch>
     </>
+  ) : (
+    <span>The use of the hardware is not known.</span>
   );
+  const graphLink = (node: FlameNode): VNode | undefined => {
+    const program = frame.name === "by_program" ? outermost(node).name : undefined;
+    const place = node.row.expression ? linkOf(program, node.name) : undefined;
+    return place && <a href={linkTo(place)}>Open its graph</a>;
+  };
   return (
-    <Panel title="Op profile: width is time; a click zooms in" tools={tools}>
+    <Panel title="Op profile: width is time" tools={rows?.some(isIdle) && <IdleSwitch />}>
       <When loaded={loaded}>
-        {(nodes) => {
-          const top = nodes[focus] ?? nodes[0];
-          return (
-            top && (
-              <div class="icicle">
-                <Block node={top} share={1} wholeUs={top.timeUs} />
-              </div>
-            )
-          );
-        }}
+        {() => (
+          <Flame
+            tree={tree}
+            format={(us) => duration(us * 1e3)}
+            colourOf={colourOfOp}
+            describe={describeUse}
+            legend={legend}
+            toolsOf={graphLink}
+          />
+        )}
       </When>
     </Panel>
   );

@@ -3,12 +3,16 @@
 import type { ComponentChildren, VNode } from "preact";
 import { textIn } from "../data/records";
 import type { Frame, Report, Subject } from "../data/types";
+import { AllocationPlots } from "./allocations";
 import { ChangeBars, TopBars } from "./bars";
-import { Breakdown, Recommendations } from "./breakdown";
+import { Breakdown, DeviceTime, Recommendations } from "./breakdown";
+import { CallTree, ChangedTree } from "./call_tree";
 import { Graph } from "./graph";
+import { useOpLink } from "./graph_links";
+import { IdlePlots } from "./idle";
 import { MemoryPlots } from "./memory";
 import { OpProfile } from "./op_profile";
-import { Roofline } from "./roofline";
+import { OpRoofline, ShapesRoofline } from "./rooflines";
 
 /** `first` is the report's first table, and `shown` the one that the user has chosen. */
 type Picture = (report: Report, first: Frame, shown: Frame, subject: Subject) => ComponentChildren;
@@ -17,7 +21,20 @@ const top =
   (value: string, sections?: string): Picture =>
   (_, first) => <TopBars frame={first} value={value} sections={sections} />;
 
-const memory: Picture = (report) => <MemoryPlots report={report} />;
+const memory: Picture = (report, _first, _shown, subject) => (
+  <MemoryPlots subject={subject} report={report} />
+);
+
+function TopHloOps({ subject, frame }: { subject: Subject; frame: Frame }): VNode {
+  const linkOf = useOpLink(subject);
+  return (
+    <TopBars
+      frame={frame}
+      value="total_self_time"
+      placeOf={(op) => linkOf(textIn(op.program_id), textIn(op.hlo_op_name))}
+    />
+  );
+}
 
 const profileSteps: Picture = (report, steps) => (
   <>
@@ -25,7 +42,7 @@ const profileSteps: Picture = (report, steps) => (
       title="Step time"
       frame={steps}
       noun="Step"
-      labelOf={(row) => textIn(row.stepname)}
+      keys={["stepname"]}
       parts={steps.columns
         .map(({ name }) => name)
         .filter((name) => name.endsWith("TimeMs") && name !== "stepTimeMs")}
@@ -36,49 +53,53 @@ const profileSteps: Picture = (report, steps) => (
 );
 
 const deviceTime =
-  (title: string, noun: string, label: string): Picture =>
-  (_, first) => (
-    <Breakdown
-      title={title}
-      frame={first}
-      noun={noun}
-      labelOf={(row) => textIn(row[label])}
-      parts={["compute_ns", "exposed_comm_ns", "exposed_copy_ns", "idle_ns"]}
-      isStacked
-    />
-  );
+  (noun: string): Picture =>
+  (_, first, _shown, subject) => <DeviceTime subject={subject} frame={first} noun={noun} />;
 
 const PICTURES: Record<string, Picture> = {
   summary: top("self_ns", "side"),
   operators: top("device_ns"),
   paths: top("gpu_busy_ns"),
   kernel_stats: top("total_duration_us"),
-  hlo_stats: top("total_self_time"),
+  hlo_stats: (_, ops, _shown, subject) => <TopHloOps subject={subject} frame={ops} />,
   framework_op_stats: top("total_self_time", "host_or_device"),
   memory,
   memory_viewer: memory,
   memory_profile: memory,
   overview_page: profileSteps,
   input_pipeline_analyzer: profileSteps,
-  op_profile: (_report, _first, shown) => <OpProfile frame={shown} />,
-  roofline_model: (report, ops) => <Roofline report={report} frame={ops} />,
-  "time-diff": (_, names) => <ChangeBars frame={names} value="delta_ns" />,
+  op_profile: (_report, _first, shown, subject) => <OpProfile subject={subject} frame={shown} />,
+  roofline_model: (report, ops, _shown, subject) => (
+    <OpRoofline subject={subject} report={report} frame={ops} />
+  ),
+  "time-diff": (report, names, _shown, subject) => (
+    <>
+      <ChangeBars frame={names} value="delta_ns" />
+      {"base" in subject && <ChangedTree subject={subject} report={report} />}
+    </>
+  ),
   "memory-diff": (_, peak) => <ChangeBars frame={peak} value="delta_bytes" />,
   steps: (_, steps) => (
     <Breakdown
       title="Each step, and the device work that it launched"
       frame={steps}
       noun="Step"
-      labelOf={(row) => textIn(row.position)}
+      keys={["source", "position"]}
       parts={["duration_ns", "device_ns"]}
     />
   ),
-  ranks: deviceTime(
-    "Where each rank's time goes; a straggler communicates least",
-    "Rank",
-    "source",
-  ),
-  devices: deviceTime("Where each device's time goes", "Device", "device"),
+  ranks: deviceTime("Rank"),
+  devices: deviceTime("Device"),
+  // By module, source or range it is flat.
+  tree: (report, paths, _shown, subject) =>
+    paths.depth_column ? (
+      <CallTree subject={subject} report={report} frame={paths} />
+    ) : (
+      <TopBars frame={paths} value="device_self_ns" />
+    ),
+  idle: (_, parts) => <IdlePlots frame={parts} />,
+  shapes: (_, shapes) => <ShapesRoofline frame={shapes} />,
+  allocations: (report) => <AllocationPlots report={report} />,
 };
 
 export function Pictures({

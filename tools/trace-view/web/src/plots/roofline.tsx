@@ -1,91 +1,198 @@
+// Work by its FLOP rate and its FLOPs per byte, under the limits of its device.
+
 import type { VNode } from "preact";
-import { count, duration, readable } from "../data/format";
-import { type Fields, figureOf, numberIn, recordsOf, textIn } from "../data/records";
-import type { Frame, Report } from "../data/types";
+import { count, counted, duration, readable, real } from "../data/format";
 import { When } from "../parts/messages";
-import { useLoad } from "../state/load";
+import type { Loaded } from "../state/load";
 import type { Theme } from "../state/screen";
 import { Chart, Panel, type Plot } from "./chart";
+import { coloursOfGroups } from "./colours";
 
-const flopRate = (gigaflops: number): string => `${count(gigaflops * 1e9)}FLOP/s`;
-const intensityOf = (op: Fields): number => numberIn(op.operational_intensity);
-const rateOf = (op: Fields): number => numberIn(op.measured_flop_rate);
+/** A limit that is not known is infinite. */
+export interface Roof {
+  flopsPerS: number;
+  bytesPerS: number;
+}
 
-function plotOf(report: Report, ops: Fields[], theme: Theme): Plot {
-  const peak = numberIn(figureOf(report, "peak_flop_rate"));
-  const ridge = numberIn(figureOf(report, "hbm_ridge_point"));
-  const hasRoof = peak > 0 && ridge > 0;
-  const intensities = [...ops.map(intensityOf), ...(hasRoof ? [ridge] : [])];
-  const min = 10 ** Math.floor(Math.log10(Math.min(...intensities) / 2));
-  const max = 10 ** Math.ceil(Math.log10(Math.max(...intensities) * 2));
-  const groups = [...new Set(ops.map((op) => textIn(op.category)))].map((name) =>
-    ops.filter((op) => textIn(op.category) === name),
+export interface Work {
+  name: string;
+  /** It gives the colour. */
+  group: string;
+  timeNs: number;
+  /** Work for which either of these is not above 0 has no place in the picture. */
+  flopsPerS: number;
+  flopsPerByte: number;
+  roof: Roof;
+  /** Further lines of its tooltip. */
+  more: string[];
+}
+
+const MOST_ROOFS = 4;
+const LARGEST_DOT_PIXELS = 40;
+const SMALLEST_DOT_PIXELS = 4;
+
+const isPlaced = (work: Work): boolean =>
+  work.flopsPerS > 0 && work.flopsPerByte > 0 && Number.isFinite(work.flopsPerByte);
+const limitAt = (roof: Roof, flopsPerByte: number): number =>
+  Math.min(roof.flopsPerS, roof.bytesPerS * flopsPerByte);
+const shareOfLimit = (work: Work): number => work.flopsPerS / limitAt(work.roof, work.flopsPerByte);
+const timeOf = (works: Work[]): number => works.reduce((sum, { timeNs }) => sum + timeNs, 0);
+const rate = (number: number, unit: string): string =>
+  `${count(number)}${number < 999.5 ? " " : ""}${unit}/s`;
+
+function nameOfRoof({ flopsPerS, bytesPerS }: Roof): string {
+  return [
+    Number.isFinite(flopsPerS) && rate(flopsPerS, "FLOP"),
+    Number.isFinite(bytesPerS) && rate(bytesPerS, "B"),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** The group with the most time comes first. */
+function groupedBy(works: Work[], keyOf: (work: Work) => string): [string, Work[]][] {
+  const groups = new Map<string, Work[]>();
+  for (const work of works) {
+    const group = groups.get(keyOf(work)) ?? [];
+    groups.set(keyOf(work), group);
+    group.push(work);
+  }
+  return [...groups].sort(([, left], [, right]) => timeOf(right) - timeOf(left));
+}
+
+/** Each type of number has a peak of its own, so there may be several. */
+const roofsOf = (works: Work[]): Roof[] =>
+  groupedBy(works, ({ roof }) => nameOfRoof(roof)).flatMap(([name, [first]]) =>
+    name && first ? [first.roof] : [],
   );
-  const roof = {
+
+function dotSizer(works: Work[]): (work: Work) => number {
+  const longest = works.reduce((most, { timeNs }) => Math.max(most, timeNs), 1);
+  return ({ timeNs }) => LARGEST_DOT_PIXELS * Math.sqrt(timeNs / longest);
+}
+
+/** Powers of ten, with room for the dots at the ends. */
+function logAxis(values: number[]): {
+  type: string;
+  splitNumber: number;
+  min: number;
+  max: number;
+} {
+  const known = values.filter((value) => value > 0 && Number.isFinite(value)).sort((a, b) => a - b);
+  return {
+    type: "log",
+    splitNumber: 12,
+    min: 10 ** Math.floor(Math.log10((known[0] ?? 1) / 1.5)),
+    max: 10 ** Math.ceil(Math.log10((known.at(-1) ?? 1) * 1.5)),
+  };
+}
+
+function plotOf(works: Work[], theme: Theme): Plot {
+  const roofs = roofsOf(works).slice(0, MOST_ROOFS);
+  const ridgeOf = (roof: Roof): number => roof.flopsPerS / roof.bytesPerS;
+  const x = logAxis([...works.map((work) => work.flopsPerByte), ...roofs.map(ridgeOf)]);
+  const y = logAxis([
+    ...works.map((work) => work.flopsPerS),
+    ...roofs.map((roof) => limitAt(roof, x.max)),
+  ]);
+  const groups = groupedBy(works, ({ group }) => group);
+  const sizeOf = dotSizer(works);
+  const colours = coloursOfGroups(
+    groups.map(([name]) => name),
+    theme,
+  );
+  const ring = { symbol: "emptyCircle", symbolSize: SMALLEST_DOT_PIXELS };
+  const dots = groups.map(([name, group]) => ({
+    type: "scatter",
+    name,
+    color: colours.get(name),
+    itemStyle: { opacity: 0.65 },
+    data: group.map((work) => ({
+      value: [work.flopsPerByte, work.flopsPerS],
+      ...(sizeOf(work) < SMALLEST_DOT_PIXELS ? ring : { symbolSize: sizeOf(work) }),
+    })),
+  }));
+  const lines = roofs.map((roof, i) => ({
     type: "line",
-    name: "limit of HBM, then of compute",
+    name: `limit: ${nameOfRoof(roof)}`,
     silent: true,
     showSymbol: false,
     color: theme.muted,
-    data: [
-      [min, (peak * min) / ridge],
-      [ridge, peak],
-      [max, peak],
-    ],
-  };
-  const dots = groups.map((group) => ({
-    type: "scatter",
-    name: textIn(group[0]?.category),
-    data: group.map((op) => ({
-      value: [intensityOf(op), rateOf(op)],
-      symbolSize: 7 + 26 * Math.sqrt(numberIn(op.total_self_time_percent) || 0),
-    })),
+    lineStyle: { width: 1.5, type: i === 0 ? "solid" : "dashed" },
+    data: [x.min, ridgeOf(roof), x.max]
+      .filter((at) => at >= x.min && at <= x.max)
+      .map((at) => [at, limitAt(roof, at)]),
   }));
   return {
-    x: { name: "Operational intensity (FLOP per byte)", more: { type: "log", min, max } },
-    y: {
-      name: "FLOP per second",
-      format: (gigaflops) => count(gigaflops * 1e9),
-      more: { type: "log" },
-    },
-    series: hasRoof ? [...dots, roof] : dots,
+    x: { name: "Operational intensity (FLOP per byte)", more: x },
+    y: { name: "FLOP per second", format: count, more: y },
+    series: [...dots, ...lines],
     hasLegend: true,
     isByPoint: true,
-    describe: (index, group) => {
-      const op = groups[group]?.[index] ?? {};
+    describe: (index, series) => {
+      const work = groups[series]?.[1][index];
+      if (!work) return [];
       return [
-        textIn(op.operation),
-        `${flopRate(rateOf(op))} at ${count(intensityOf(op))} FLOP per byte`,
-        `self time ${duration(numberIn(op.total_self_time) * 1e3)}`,
-        `bound by ${op.bound_by}, at ${readable(op.roofline_efficiency ?? null, "fraction")} of the limit`,
+        readable(work.name, "symbol"),
+        `${rate(work.flopsPerS, "FLOP")} at ${real(work.flopsPerByte)} FLOP per byte`,
+        `takes ${duration(work.timeNs)}`,
+        shareOfLimit(work) > 0 ? `${readable(shareOfLimit(work), "fraction")} of its limit` : "",
+        ...work.more,
       ];
     },
   };
 }
 
-export function Roofline({ report, frame }: { report: Report; frame: Frame }): VNode {
-  const loaded = useLoad(frame.frame, async () => {
-    const all = await recordsOf(frame, 5000);
-    const isOfTotal = (op: Fields): boolean =>
-      op.step === all[0]?.step && op.include_infeed_outfeed === all[0]?.include_infeed_outfeed;
-    return all.filter((op) => isOfTotal(op) && intensityOf(op) > 0 && rateOf(op) > 0);
-  });
+function notesOn(all: Work[], withoutRoof: string): string[] {
+  const placed = all.filter(isPlaced);
+  const leftOut = all.filter((work) => !isPlaced(work));
+  const over = placed.filter((work) => shareOfLimit(work) > 1);
+  const roofs = roofsOf(placed).length;
+  const sizeOf = dotSizer(placed);
+  const some = (works: Work[]): string =>
+    `${counted(works.length, "row")} with ${readable(timeOf(works) / timeOf(all), "fraction")} of the time`;
+  return [
+    leftOut.length > 0 && `Left out for lack of FLOPs or bytes: ${some(leftOut)}.`,
+    over.length > 0 &&
+      `Above the limit: ${some(over)}. FLOPs and bytes are estimates, and data in a cache or in on-chip memory comes faster than the main memory's limit.`,
+    placed.some((work) => sizeOf(work) < SMALLEST_DOT_PIXELS) &&
+      "A ring stands for a dot that would be too small to see.",
+    roofs === 0 && withoutRoof,
+    roofs > 1 && "Rows have different limits, and a dot's tooltip goes by its own.",
+    roofs > MOST_ROOFS && `Of ${roofs} limits, the ${MOST_ROOFS} with the most time are drawn.`,
+  ].filter((note) => typeof note === "string");
+}
+
+interface Props {
+  loaded: Loaded<Work[]>;
+  /** What to say if no work has FLOPs, and if no limit is known. */
+  withoutDots: string;
+  withoutRoof: string;
+  /** What a click on that dot does, if anything. */
+  actionOf?: (work: Work) => (() => void) | undefined;
+}
+
+export function Roofline({ loaded, withoutDots, withoutRoof, actionOf }: Props): VNode {
+  const body = (all: Work[]): VNode => {
+    const placed = all.filter(isPlaced);
+    if (placed.length === 0) return <p class="muted">{withoutDots}</p>;
+    const pick = (index: number, series: number): void => {
+      const work = groupedBy(placed, ({ group }) => group)[series]?.[1][index];
+      if (work) actionOf?.(work)?.();
+    };
+    const isLinked = placed.some((work) => actionOf?.(work));
+    return (
+      <div class="tall">
+        <Chart data={all} plot={(theme) => plotOf(placed, theme)} onPick={pick} />
+        <p class="note">
+          {notesOn(all, withoutRoof).join(" ")} {isLinked && "A click on a dot opens its graph."}
+        </p>
+      </div>
+    );
+  };
   return (
-    <Panel title="Roofline: a dot's area is its share of the time">
-      <When loaded={loaded}>
-        {(ops) =>
-          ops.length > 0 ? (
-            <div class="tall">
-              <Chart data={ops} plot={(theme) => plotOf(report, ops, theme)} />
-            </div>
-          ) : (
-            <p class="muted">
-              The profile has no FLOP counts, so there is no roofline. Those of XLA programs have
-              them.
-            </p>
-          )
-        }
-      </When>
+    <Panel title="Roofline: a dot's area is its time">
+      <When loaded={loaded}>{body}</When>
     </Panel>
   );
 }
