@@ -10,7 +10,7 @@ complete -c hlo-convert -l max-bytes -x -d 'Exit 1 if a module\'s total allocati
 complete -c hlo-convert -l extract -r -d 'Also write each module as DIR/NAME.hlo_proto.pb'
 complete -c hlo-convert -l small-buffers -x -d 'Fold the buffers below this size into one'
 complete -c hlo-convert -l by -x -a 'buffer source scope opcode user-source name short-name operator' -d 'Group a module\'s memory by buffer, source (its line of code), scope or opcode'
-complete -c hlo-convert -l node -x -d 'The instruction or computation to draw'
+complete -c hlo-convert -l node -x -d 'The instruction, buffer or computation to draw'
 complete -c hlo-convert -l radius -x -d 'Draw what is up to N edges from the instruction'
 complete -c hlo-convert -l merge-fusion -d 'Draw a fusion as one node, without the instructions in it'
 complete -c hlo-convert -l host -x -d 'Take only this host\'s XSpace profile'

@@ -11,7 +11,7 @@ _trace_explain() {
     fi
     case $previous in
         --report) words='findings idle syncs tree critical-path shapes collectives allocations summary operators devices steps ranks input_pipeline_analyzer' ;;
-        --table) words='findings idle gaps syncs tree path names shapes collectives copies ranks peak timeline steps devices oom summary operators causes input_ops max_infeed_cores recommendations' ;;
+        --table) words='findings idle gaps syncs tree path names shapes collectives copies ranks peak timeline steps devices oom stacks summary operators causes input_ops max_infeed_cores recommendations' ;;
         --get) words='' ;;
         --steps) words='' ;;
         --within) words='' ;;

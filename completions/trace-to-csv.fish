@@ -1,7 +1,7 @@
 # Generated from the option definitions by scripts/generate.
 complete -c trace-to-csv -l report -x -a 'calls events summary operators devices steps ranks baseline allocations findings idle syncs tree critical-path shapes collectives memory tables paths ranges range-map nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules memory_viewer instructions graph_viewer overview_page input_pipeline_analyzer framework_op_stats kernel_stats hlo_stats op_profile roofline_model tf_data_bottleneck_analysis inference_profile memory_profile dcn_collective_stats trace_viewer' -d 'The analysis to run'
 complete -c trace-to-csv -l list-reports -d 'Print the reports that the input supports'
-complete -c trace-to-csv -l table -x -a 'calls tree events summary operators devices steps ranks causes baseline peak timeline oom findings idle gaps syncs path names shapes collectives copies buffers sources paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules spaces instructions top_ops recommendations inference_latency input_ops max_infeed_cores ops ops_without_idle kernels by_program by_category bottlenecks pipelines graph requests batches models allocators' -d 'The table to write'
+complete -c trace-to-csv -l table -x -a 'calls tree events summary operators devices steps ranks causes baseline peak timeline oom stacks findings idle gaps syncs path names shapes collectives copies buffers sources paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules spaces instructions top_ops recommendations inference_latency input_ops max_infeed_cores ops ops_without_idle kernels by_program by_category bottlenecks pipelines graph requests batches models allocators' -d 'The table to write'
 complete -c trace-to-csv -l get -x -d 'Print one exact value of the summary, and nothing else'
 complete -c trace-to-csv -l full-arguments -d 'Keep the whole text of each argument of a TT-NN call'
 complete -c trace-to-csv -l steps -x -d 'Cover only these steps'
@@ -21,7 +21,7 @@ complete -c trace-to-csv -l any-thread -d 'Give an NVTX range the GPU work that 
 complete -c trace-to-csv -l module -x -d 'Take only this XLA module: its name, its id, or both as in \'jit_step(7)\''
 complete -c trace-to-csv -l extract -r -d 'Also write each module as DIR/NAME.hlo_proto.pb'
 complete -c trace-to-csv -l small-buffers -x -d 'Fold the buffers below this size into one'
-complete -c trace-to-csv -l node -x -d 'The instruction or computation to draw'
+complete -c trace-to-csv -l node -x -d 'The instruction, buffer or computation to draw'
 complete -c trace-to-csv -l radius -x -d 'Draw what is up to N edges from the instruction'
 complete -c trace-to-csv -l merge-fusion -d 'Draw a fusion as one node, without the instructions in it'
 complete -c trace-to-csv -l host -x -d 'Take only this host\'s XSpace profile'

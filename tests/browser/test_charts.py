@@ -19,6 +19,7 @@ from support.pictures import (
     point_at,
     texts,
     ticks,
+    wait_until,
 )
 from support.tools import EXAMPLES
 from support.traces import kernel, save, training
@@ -84,9 +85,10 @@ def test_the_wheel_scrolls_the_page_and_zooms_only_with_ctrl(page, show):
     page.keyboard.up("Control")
     expect(button(page, "Reset the zoom")).to_be_visible()
     zoomed = ticks(canvas)
-    assert zoomed[0] == "0" and len(zoomed) < 12 and canvas.bounding_box()["y"] == before
+    assert zoomed == numbers(0, round(12 / 1.3))
+    assert canvas.bounding_box()["y"] == before
     page.mouse.wheel(0, 60)
-    page.wait_for_function(f"document.querySelector('canvas').getBoundingClientRect().y < {before}")
+    wait_until(page, lambda: canvas.bounding_box()["y"] < before)
     assert ticks(canvas) == zoomed
 
 
@@ -99,7 +101,8 @@ def test_ticks_near_ten_thousand_differ(page, show):
     page.get_by_label("Test file").select_option("x.bin")
     for title, axis in [("Histograms", "x"), ("Both series", "y")]:
         labels = [float(label) for label in ticks(drawn(page, title), axis)]
-        assert labels == sorted(set(labels)) and 9999.8 < labels[0] < labels[-1] < 10_000.6
+        assert labels == sorted(set(labels))
+        assert 9999.8 < labels[0] < labels[-1] < 10_000.6
 
 
 def test_ticks_with_a_unit_differ_however_far_one_zooms(page, show):
@@ -109,7 +112,8 @@ def test_ticks_with_a_unit_differ_however_far_one_zooms(page, show):
     for _ in range(9):
         button(page, "Zoom in").click()
     labels = ticks(canvas)
-    assert len(set(labels)) == len(labels) and all(label.endswith(" µs") for label in labels)
+    assert len(set(labels)) == len(labels)
+    assert all(label.endswith(" µs") for label in labels)
     assert float(labels[-1].split()[0]) - float(labels[0].split()[0]) < 2
     button(page, "Reset the zoom").click()
     assert ticks(canvas) == whole
@@ -118,10 +122,8 @@ def test_ticks_with_a_unit_differ_however_far_one_zooms(page, show):
 @pytest.mark.parametrize("report", ["ranks", "devices"])
 def test_ranks_are_named_and_the_straggler_is_marked(page, show, report):
     show(EXAMPLES / "ranks", at=f"run=input-1&report={report}")
-    page.wait_for_function(
-        "document.querySelector('canvas')?.texts?.some(({text}) => text == 'straggler')"
-    )
     canvas = drawn(page, "time goes")
+    wait_until(page, lambda: any(each["text"] == "straggler" for each in texts(canvas) or []))
     assert ticks(canvas) == [f"rank{number}.json" for number in range(4)]
     assert point_at(canvas, "straggler")[0] == pytest.approx(
         point_at(canvas, "rank2.json")[0], abs=2
@@ -190,8 +192,9 @@ def painted_area(canvas, point):
     return canvas.evaluate(
         """(canvas, [x, y]) => {
           const { data } = canvas.getContext("2d").getImageData(x - 25, y - 25, 50, 50);
-          const spread = (i) => Math.max(...data.slice(i, i + 3)) - Math.min(...data.slice(i, i + 3));
-          return data.filter((alpha, i) => i % 4 == 3 && alpha > 80 && spread(i - 3) > 50).length;
+          const spread = (rgb) => Math.max(...rgb) - Math.min(...rgb);
+          const isColoured = (i) => spread(data.slice(i - 3, i)) > 50;
+          return data.filter((alpha, i) => i % 4 == 3 && alpha > 80 && isColoured(i)).length;
         }""",
         [point[0] - box["x"], point[1] - box["y"]],
     )
@@ -264,3 +267,19 @@ def test_the_graph_is_dragged_and_zoomed(page, show):
     button(page, "Zoom in").click()
     page.reload()
     assert node.bounding_box()["width"] == pytest.approx(2 * before["width"], abs=2)
+
+
+@pytest.mark.parametrize(
+    ("report", "row", "node"),
+    [
+        ("hlo_stats", 1, "fusion.1"),
+        ("roofline_model", 2, "fusion.1"),
+        ("op_profile", 3, "fusion.1"),
+        ("instructions", 2, "copy-start"),
+        ("memory_viewer", 1, "copy-start"),
+    ],
+)
+def test_an_open_row_leads_to_its_graph(page, show, report, row, node):
+    show(profile(("fusion.1", 400, 10, 10)), at=f"run=input-1&report={report}&row={row}")
+    page.get_by_role("link", name="Open its graph").click()
+    expect(page.locator(".drawing")).to_contain_text(f"within 3 of {node}")

@@ -85,7 +85,7 @@ def test_a_comparison_is_coloured_by_the_change_in_one_step(page, show):
         for name in ("slower", "same", "faster")
         for red, green, _ in [colour(block(page, name))]
     }
-    assert redness["slower"] > 30 and abs(redness["same"]) < 10 and redness["faster"] < -30
+    assert redness["faster"] + 30 < redness["same"] < redness["slower"] - 30
 
     page.get_by_role("tab", name="base", exact=True).click()
     expect_title(block(page, "gone"), "only in the base run")
@@ -146,3 +146,10 @@ def test_idle_time_by_cause(page, show):
     expect(waits.first).to_contain_text("prepare")
     of_host, of_launch = (colour(causes.nth(i).locator(".track > *")) for i in range(2))
     assert colour(waits.first.locator(".track > *")) == of_host != of_launch
+
+
+def test_an_exported_comparison_has_its_flame_graph(page):
+    outside = [host("warm-up", -900, 5), launch(-1, -899), kernel("gemm", -890, 800, -1)]
+    base = save([*outside, *training({"gemm": [100]}, steps=2)], "base.json")
+    exported(page, "--diff", base, save(training({"gemm": [150]}, steps=3)), at=COMPARISON)
+    expect_title(block(page, "all"), "100 µs → 150 µs (+50.0%)")

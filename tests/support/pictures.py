@@ -82,3 +82,12 @@ def exported(page, *arguments, at):
     run(*arguments, "--export", "page.html", tool="trace-view")
     page.goto(f"{Path('page.html').resolve().as_uri()}#{at}")
     settle(page)
+
+
+def wait_until(page, holds):
+    """Playwright's own wait_for_function breaks the page's policy."""
+    for _ in range(200):
+        if holds():
+            return
+        page.wait_for_timeout(100)
+    raise AssertionError("it never came about")

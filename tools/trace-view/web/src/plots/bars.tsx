@@ -21,7 +21,7 @@ import { useSize, useTheme } from "../state/screen";
 import { Panel } from "./chart";
 import { colourOf } from "./colours";
 import { IdleSwitch, isIdle, useShowsIdle } from "./idle_switch";
-import { fitted, namesOf } from "./labels";
+import { fitted, namesOf, withoutFolders } from "./labels";
 
 export const MOST_BARS = 10;
 
@@ -74,7 +74,7 @@ export function Bars({
           <li title={`${bar.label} ${bar.note ?? ""}`}>
             <span>
               {bar.place ? <a href={linkTo(bar.place)}>{labels[i]}</a> : labels[i]}{" "}
-              <span class="muted">{readable(bar.note ?? "", "text")}</span>
+              <span class="muted">{readable(withoutFolders(bar.note ?? ""), "text")}</span>
             </span>
             <span class="track">
               <span class={bar.tone} style={styleOf(bar)} />

@@ -118,7 +118,7 @@ async function stragglersOf(subject: Subject, frame: Frame): Promise<string[]> {
 
 export function DeviceTime(props: { subject: Subject; frame: Frame; noun: string }): VNode {
   const { subject, frame, noun } = props;
-  const stragglers = useLoad(frame.frame, () => stragglersOf(subject, frame)).value;
+  const { value: stragglers, error } = useLoad(frame.frame, () => stragglersOf(subject, frame));
   return (
     <Breakdown
       title={`Where each ${noun.toLowerCase()}'s time goes`}
@@ -127,7 +127,7 @@ export function DeviceTime(props: { subject: Subject; frame: Frame; noun: string
       keys={noun === "Rank" ? ["source"] : ["source", "device"]}
       parts={["compute_ns", "exposed_comm_ns", "exposed_copy_ns", "idle_ns"]}
       isStacked
-      stragglers={stragglers?.length ? stragglers : undefined}
+      stragglers={stragglers?.length && !error ? stragglers : undefined}
     />
   );
 }

@@ -87,12 +87,15 @@ function optionOf(plot: Plot, theme: Theme): EChartsCoreOption {
       type: "scroll",
       top: 0,
       left: 0,
-      right: 110,
+      padding: [5, 104, 5, 5], // The zoom's buttons are to its right.
+      pageIconColor: theme.text,
+      pageIconInactiveColor: theme.line,
+      pageIconSize: 10,
       pageTextStyle: { color: theme.muted },
       icon: "roundRect",
       itemWidth: 12,
       itemHeight: 8,
-      textStyle: { color: theme.text },
+      textStyle: { color: theme.text, lineHeight: 16 },
     },
     tooltip: {
       trigger: plot.isByPoint ? "item" : "axis",

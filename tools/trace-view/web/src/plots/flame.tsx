@@ -6,7 +6,7 @@ import { printable, readable, whole } from "../data/format";
 import { adjust, usePlace } from "../state/location";
 import { useSize } from "../state/screen";
 import type { FlameNode, FlameTree } from "./flame_tree";
-import { shortened } from "./labels";
+import { shortened, withoutFolders } from "./labels";
 
 const ROW_PIXELS = 22;
 const CHARACTER_WIDTH = 6.7;
@@ -41,8 +41,7 @@ function ancestorsOf(node: FlameNode): FlameNode[] {
   return all.filter((_, i) => i === 0 || i >= all.length - 3);
 }
 
-const withoutFolders = ({ name }: FlameNode): string =>
-  name.slice(0, 1000).replace(/(^|\()[^\s(]*\/(?=[^\s/]+\.py\b)/, "$1");
+const nameOf = ({ name }: FlameNode): string => withoutFolders(name);
 
 function blocksOf(top: FlameNode, pixels: number): Block[] {
   const LEAST_PIXELS = 3;
@@ -50,7 +49,7 @@ function blocksOf(top: FlameNode, pixels: number): Block[] {
   const blocks: Block[] = [...ancestorsOf(top), top].map((node, level) => ({
     node,
     weight: top.weight,
-    label: readable(node.name, "symbol"),
+    label: readable(nameOf(node), "symbol"),
     level,
     left: 0,
   }));
@@ -59,14 +58,14 @@ function blocksOf(top: FlameNode, pixels: number): Block[] {
       .filter(({ weight }) => weight > 0)
       .sort((one, other) => other.weight - one.weight);
     const shown = children.filter(({ weight }) => pixelsOf(weight) >= LEAST_PIXELS);
-    const names = shown.filter(({ weight }) => pixelsOf(weight) > 100).map(withoutFolders);
+    const names = shown.filter(({ weight }) => pixelsOf(weight) > 100).map(nameOf);
     shown.forEach((node, i) => {
       const { weight } = node;
       const label = names[i] && shortened(names, pixelsOf(weight) / CHARACTER_WIDTH - 1)[i];
       blocks.push({
         node,
         weight,
-        label: label ?? readable(withoutFolders(node), "symbol"),
+        label: label ?? readable(nameOf(node), "symbol"),
         level,
         left,
       });

@@ -28,6 +28,10 @@ function cut(name: string, room: number): string {
   return `${name.slice(0, room - tail - 1)}…${name.slice(name.length - tail)}`;
 }
 
+/** `forward (/venv/torch/linear.py:134)` becomes `forward (linear.py:134)`. */
+export const withoutFolders = (frame: string): string =>
+  frame.slice(0, 1000).replace(/(^|[ (])[^\s(]*\/(?=[^\s/]+\.py\b)/, "$1");
+
 function sharedLength(one: string, other: string): number {
   let length = 0;
   while (length < one.length && one[length] === other[length]) length++;
@@ -62,7 +66,7 @@ export function shortened(names: string[], characters: number): string[] {
   const room = Math.max(LEAST_ROOM, Math.floor(characters));
   const compact = names.map((name) => readable(name, "symbol"));
   const labels = compact.map((name) => cut(name, room));
-  return whereAlike(labels, (positions) => {
+  const apart = whereAlike(labels, (positions) => {
     const [whole = [], plain = []] = [names, compact].map((all) =>
       positions.map((i) => printable(all[i] ?? "")),
     );
@@ -70,6 +74,10 @@ export function shortened(names: string[], characters: number): string[] {
     const alike = differing(plain) < differing(whole) ? whole : plain;
     return alike.map((name) => aroundDifferences(name, alike, room));
   });
+  if (differing(apart) === differing(names)) return apart;
+  // Names that were cut differently have come to look alike, so each is held against all.
+  const all = names.map(printable);
+  return all.map((name) => aroundDifferences(name, all, room));
 }
 
 let ruler: CanvasRenderingContext2D | null | undefined;
@@ -94,7 +102,7 @@ export function fitted(names: string[], pixels: number, font: string): string[] 
 /** The rows' names. Those that are equal also get the first column that tells them apart. */
 export function namesOf(rows: Fields[], frame: Frame): string[] {
   const names = rows.map((row) => textIn(row[frame.name_column]));
-  const columns = frame.columns.filter(({ name, unit }) => isText(unit) || name === "address");
+  const columns = frame.columns.filter(({ unit }) => isText(unit));
   return whereAlike(names, (positions) => {
     const cellsOf = (column: string): string[] => positions.map((i) => textIn(rows[i]?.[column]));
     const most = Math.max(...columns.map(({ name }) => differing(cellsOf(name))));

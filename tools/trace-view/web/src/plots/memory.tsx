@@ -20,7 +20,6 @@ import { adjust, type Place, usePlace } from "../state/location";
 import { Bars, MOST_BARS } from "./bars";
 import { Chart, Panel } from "./chart";
 import { graphPlace } from "./graph_links";
-import { namesOf } from "./labels";
 import { type Curves, curvesPlot, loadPoints, ThinningNote } from "./memory_curves";
 
 /** How one kind of memory is read from the tables `timeline` and `buffers`. */
@@ -93,9 +92,8 @@ async function loadMemory(timeline: Frame, buffers: Frame, reading: Reading, wan
       space.size,
       MOST_BARS,
     );
-    const names = namesOf(rows, buffers);
-    const bars = rows.map((row, i) => ({
-      label: names[i] ?? "",
+    const bars = rows.map((row) => ({
+      label: textIn(row[buffers.name_column]),
       meaning: "memory",
       // Only a buffer that an XLA instruction makes has an opcode of its own.
       buffer: row.opcode && row.name ? textIn(row.name) : "",

@@ -45,10 +45,10 @@ export function stretchOf(
 }
 
 export function textOfZoom(zoom: Zoom): string {
-  if (!zoom.x && !zoom.y) return "";
-  return AXES.map((axis) => zoom[axis]?.map((end) => Number(end.toPrecision(12))).join("_")).join(
-    "*",
+  const [x = "", y] = AXES.map((axis) =>
+    zoom[axis]?.map((end) => Number(end.toPrecision(12))).join("_"),
   );
+  return y ? `${x}*${y}` : x;
 }
 
 export function zoomIn(text = ""): Zoom {
