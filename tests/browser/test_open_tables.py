@@ -68,7 +68,7 @@ def test_the_scroll_position_survives_a_reload_and_the_back_button(page, show):
     expect(column(page, "name").first).to_have_text("k2000")
 
     button(page, "start_ns").click()
-    expect(column(page, "name").first).to_have_text("k2999")
+    expect(page.get_by_role("row", selected=True)).to_have_attribute("aria-rowindex", "3000")
 
 
 def test_a_row_that_is_selected_from_outside_comes_into_sight(page, show):

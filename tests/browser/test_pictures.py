@@ -12,7 +12,6 @@ from support.browser import button, column, drawn, enter, menu, settle, tab
 from support.corpus import CORPUS, needs_corpus
 from support.pictures import bars, block
 from support.tools import EXAMPLES, store
-from support.traces import host, kernel, save
 
 
 def figure(page, name):
@@ -53,27 +52,6 @@ def test_a_profiles_steps_roofline_and_op_profile(page, show):
     drawn(page, "Roofline")
     page.goto(f"{viewer.url}#run=input-1&report=op_profile")
     expect(block(page, "convolution fusion")).to_have_text("convolution fusion · 1.80 ms")
-
-
-def test_the_timeline_zooms_and_names_what_is_under_the_pointer(page, show):
-    events = [kernel("early", 0, 500), kernel("late", 500, 500), host("outer", 0, 1000)]
-    show(save(events), at="run=input-1&report=events")
-    canvas = drawn(page, "Timeline")
-    in_sight = page.get_by_label("Time in sight")
-    near_the_end = {"x": canvas.bounding_box()["width"] - 60, "y": 33}
-    canvas.hover(position=near_the_end)
-    expect(page.locator(".hint")).to_have_text("500 µs at 0.5 ms: late")
-    button(page, "Zoom in").click()
-    expect(in_sight).to_have_text("500 µs")
-    for _ in range(3):
-        page.locator(".timeline").press("a")
-    expect(page).to_have_url(re.compile("zoom=0%3A500000"))
-    page.reload()
-    expect(in_sight).to_have_text("500 µs")
-    drawn(page, "Timeline").hover(position=near_the_end)
-    expect(page.locator(".hint")).to_contain_text("early")
-    page.goto(page.url.replace("500000", "100000"))
-    expect(in_sight).to_have_text("100 µs")
 
 
 def test_any_two_runs_are_compared(page, show):
@@ -150,8 +128,16 @@ def test_without_a_map_two_files_are_picked(page, show):
 )
 def test_every_report_of_a_real_file_shows(page, show, name):
     show(CORPUS / name)
-    reports = page.get_by_role("tablist", name="Reports").get_by_role("tab")
-    for report in reports.all():
-        report.click()
-        settle(page)
-        expect(page.locator(".report, [role=alert]").first).to_be_visible()
+    expect(page.locator("[data-checking=false]")).to_be_attached(timeout=120_000)
+
+    def tabs(label):
+        return page.get_by_role("tablist", name=label, exact=True).get_by_role("tab").all()
+
+    for group in tabs("Groups of reports"):
+        group.click()
+        expect(group).to_have_attribute("aria-selected", "true")
+        for report in tabs("Reports") or [group]:
+            report.click()
+            settle(page)
+            expect(page.locator(".report")).to_be_visible()
+            expect(page.get_by_role("alert")).to_have_count(0)

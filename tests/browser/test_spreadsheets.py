@@ -9,7 +9,7 @@ from support.traces import kernel, save
 
 
 def test_visible_rows_and_a_report_as_workbooks(page, show):
-    show(save([kernel("=1+1", 0, 5), kernel("x" * 40_000, 5, 1)]))
+    show(save([kernel("=1+1", 0, 5), kernel("x" * 40_000, 5, 1)]), at="run=input-1&report=summary")
     enter(page, "Filter name", "+")
     expect(column(page, "name")).to_have_count(1)
     name, data = export(page, "Export rows", "Visible rows as an Excel workbook")

@@ -168,6 +168,10 @@ def test_a_row_of_another_report_leads_to_its_event_or_its_time(page, show):
     page.get_by_role("link", name="Show the longest in the timeline").click()
     expect_selected(page, "gemm_a")
 
+    tab(page, "Time").click()
+    page.locator(".bars").get_by_role("link", name="gemm_b").click()
+    expect_selected(page, "gemm_b")
+
     tab(page, "Overview").click()
     column(page, "step").get_by_text("ProfilerStep#1").click()
     page.get_by_role("link", name="Show it in the timeline").click()

@@ -18,6 +18,17 @@ def allocations(*words):
     return result["summary"], result["tables"]
 
 
+def test_the_stacks_at_the_peak_are_a_tree():
+    allocator = Allocator()
+    allocator.allocate(300, [snapshots.frame("a.py", 2, "inner"), snapshots.frame("a.py", 1, "f")])
+    allocator.allocate(100, [snapshots.frame("a.py", 1, "f")])
+    save("s.pickle", allocator)
+    assert pick(allocations("s.pickle")[1]["stacks"], "name", "depth", "bytes", "self_bytes") == [
+        ("f (a.py:1)", 1, 400, 100),
+        ("inner (a.py:2)", 2, 300, 300),
+    ]
+
+
 @pytest.mark.parametrize("protocol", [2, 3, 4, 5])
 def test_the_peak_by_source_line_and_by_operator(protocol):
     path = save("s.pickle", training(), protocol=protocol)

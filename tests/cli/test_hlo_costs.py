@@ -117,6 +117,7 @@ def test_a_graph_shows_names_as_they_are_and_stops_at_the_radius():
 
     assert {odd, 'a "module"', "d", "inside"} <= drawn()
     assert drawn("--node", "%b", "--radius", "1") & {odd, *"abcd"} == set("abc")
+    assert drawn("--node", "b{0,1}") == drawn("--node", "b{}") == drawn("--node", "b")
     assert "inside" not in drawn("--merge-fusion")
     assert drawn("--node", "fused") & {"a", "inside"} == {"inside"}
     assert "did you mean inside?" in hlo_fails("m.hlo.pb", "--node", "insde")

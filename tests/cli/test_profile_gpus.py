@@ -15,6 +15,12 @@ def roofline(vendor, capability, **stats):
     return hlo(save("a.xplane.pb", gpu), "--report", "roofline_model", "--format", "json").json()
 
 
+def test_without_flops_and_bytes_no_share_of_a_peak_is_known():
+    report = roofline("Nvidia", (9, 0))
+    for figures in (report["summary"], *report["tables"]["ops"]):
+        assert (figures["compute_efficiency"], figures["max_mem_bw_utilization"]) == (None, None)
+
+
 @pytest.mark.parametrize(
     ("vendor", "capability", "name", "device_type", "flops_per_cycle"),
     [

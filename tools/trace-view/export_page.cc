@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "answers.h"
 #include "assets.h"
@@ -22,6 +23,33 @@ OptionTexts OptionsFor(const ReportKind& kind, OptionTexts options) {
   std::erase_if(options,
                 [&kind](const auto& option) { return !kind.Takes({option.first, option.second}); });
   return options;
+}
+
+/// They choose the events that the comparison counts: where both runs have steps, those in steps.
+OptionTexts OptionsOfTrees(const Report& comparison, OptionTexts given) {
+  std::erase_if(given, [](const auto& option) {
+    constexpr auto kSelection =
+        std::to_array<std::string_view>({"steps", "within", "step-marker", "comm-kernels"});
+    return std::ranges::count(kSelection, option.first) == 0;
+  });
+  const auto has_steps = [&](std::string_view key) {
+    return NumberIn(comparison.ValueOf(key)) > 0;
+  };
+  if (has_steps("base_steps") && has_steps("new_steps")) given.try_emplace("steps", "0:");
+  return given;
+}
+
+/// The rows of a tree with the longest bars, in their order. A row's bar includes its children's,
+/// so each keeps its parent.
+std::vector<uint32_t> HeaviestPaths(const Frame& tree) {
+  const std::vector<Column>& columns = tree.layout.columns;
+  const auto bar = std::ranges::find_if(columns, &Column::has_bar);
+  if (bar == columns.end()) return tree.rows;
+  std::vector<uint32_t> rows =
+      Sorted(tree, static_cast<size_t>(bar - columns.begin()), /*is_descending=*/true).rows;
+  rows.resize(std::min(rows.size(), kMostRowsInPage));
+  std::ranges::sort(rows);
+  return rows;
 }
 
 class AnswerList {
@@ -71,11 +99,14 @@ class AnswerList {
         json.Key("mode").String(mode->name);
         WriteOptionTexts(is_main ? choice.options : OptionTexts(), json.Key("options"));
       });
-      AddReport(subject, is_main);
+      const ReportPointer compared = AddReport(subject, is_main);
+      if (compared && mode->name == "time") {
+        const OptionTexts options =
+            OptionsOfTrees(compared->computed.report, is_main ? choice.options : OptionTexts());
+        for (const std::string& run : {base, next})
+          AddReport(RunSubject(run, "tree", options), false);
+      }
     }
-    // For the flame graph of the comparison.
-    const OptionTexts options = OptionsFor(Reports().Named("tree"), choice.options);
-    for (const std::string& run : {base, next}) AddReport(RunSubject(run, "tree", options), false);
   }
 
   void AddDumps(const ExportedDumps& dumps) {
@@ -130,6 +161,7 @@ class AnswerList {
     Frame part = name == "timeline" ? Thinned(*whole, kMostRowsInPage) : *whole;
     const bool has_timeline = report == "events";
     if (has_timeline) part.rows = LongestEvents(*whole, kMostRowsInPage);
+    if (report == "tree" || name == "stacks") part.rows = HeaviestPaths(*whole);
     if (name != "density") part.rows.resize(std::min(part.rows.size(), kMostRowsInPage));
     if (part.rows.size() < whole->rows.size()) {
       diagnostics_.push_back(

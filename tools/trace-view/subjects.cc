@@ -53,6 +53,10 @@ Subject OfRun(Workspace& workspace, const Fields& subject, TrackRows track_rows)
             GivenOptions options = given;
             if (kind.name == "memory_viewer" || kind.name == "graph_viewer")
               OfferModules(workspace, entry, options, computed);
+            // With PyTorch's `op_id` in its name, each call would be a path of its own.
+            if (kind.name == "paths" && !run.Gives(Content::kPathsTable) &&
+                !ValueGivenFor("by", options))
+              options.push_back({"by", "short-name"});
 
             ReportTask task(Reports(), kind, {.runs = {run}}, options, diagnostics);
             OutputNeeds with_tables = needs;

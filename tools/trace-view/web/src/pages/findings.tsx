@@ -12,8 +12,7 @@ import { useLoad } from "../state/load";
 import { linkTo, optionKey, type Place } from "../state/location";
 import { useTheme } from "../state/screen";
 import { FILTER } from "../table/view";
-import { toLongestEvent, toLongestGap } from "../timeline/place";
-import { inSameRun } from "./options";
+import { toLongestEvent, toLongestGap } from "../state/timeline_links";
 
 /** The flags of a finding's command that are no options of its report. */
 const PAGE_KEYS: Record<string, string> = { report: "report", table: "table", sort: "sort" };
@@ -44,10 +43,10 @@ function evidenceOf(finding: Fields): [string, Place][] {
   if (finding.row) return [["Its row in Shapes", { ...details, row: textIn(finding.row) }]];
   if (isOfGaps) {
     const gap = toLongestGap(cause === "recording" ? "unknown" : cause);
-    return [["The longest gap in the timeline", inSameRun(gap)], ofDetails];
+    return [["The longest gap in the timeline", gap], ofDetails];
   }
   if (cause === "communication" || cause === "copy")
-    return [["The longest one in the timeline", inSameRun(toLongestEvent(name))], ofDetails];
+    return [["The longest one in the timeline", toLongestEvent(name)], ofDetails];
   if (cause === "memory" && details.table === "steps") {
     const atPeak = { ...details, table: "", [`${FILTER}name`]: name, row: "1" };
     return [

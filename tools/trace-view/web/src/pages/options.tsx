@@ -6,7 +6,7 @@ import type { Control, Report } from "../data/types";
 import { Field, Menu, Select } from "../parts/controls";
 import { labelOf, usePageWords } from "../parts/page_words";
 import { useLoad } from "../state/load";
-import { currentPlace, go, only, optionKey, usePlace, type Place } from "../state/location";
+import { currentPlace, go, optionKey, usePlace, type Place } from "../state/location";
 import { NO_TIMELINE_VIEW } from "../timeline/place";
 
 /** Few runs need these. They are in a menu, unless one is set. */
@@ -14,12 +14,6 @@ const RARE_OPTIONS = ["step-marker", "comm-kernels"];
 
 const set = (option: string, value: string): void =>
   go({ ...currentPlace(), ...NO_TIMELINE_VIEW, [optionKey(option)]: value, row: "", part: "" });
-
-/** Another report of the run, of the same steps. */
-export function inSameRun(place: Place): Place {
-  const SELECTING = ["steps", "within", "step-marker", "comm-kernels"];
-  return { ...only(currentPlace(), "run", ...SELECTING.map(optionKey)), ...place };
-}
 
 /** The options that are set in `place`, as far as these controls can take their values. */
 export function optionsTakenBy(controls: Control[], place: Place): Place {

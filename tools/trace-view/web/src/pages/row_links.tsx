@@ -3,10 +3,10 @@
 import type { VNode } from "preact";
 import { textIn } from "../data/records";
 import type { Frame, Row, Subject } from "../data/types";
+import { RowGraphLink } from "../plots/row_graph_link";
 import { linkTo, type Place } from "../state/location";
 import { cellOf } from "../table/cells";
-import { toLongestEvent, toTime } from "../timeline/place";
-import { inSameRun } from "./options";
+import { toLongestEvent, toTime } from "../state/timeline_links";
 
 /** The reports whose rows are stretches of time, or are named as events. */
 const OF_EVENTS = [
@@ -23,7 +23,10 @@ function placeInTimeline(frame: Frame, row: Row): [string, Place] | undefined {
 }
 
 export function linksOfRow(subject: Subject, frame: Frame, row: Row): VNode | undefined {
-  if (!("report" in subject) || !OF_EVENTS.includes(subject.report)) return undefined;
+  if (!("report" in subject) || !OF_EVENTS.includes(subject.report)) {
+    const fields = Object.fromEntries(frame.columns.map(({ name }, i) => [name, row[i + 1]]));
+    return <RowGraphLink subject={subject} row={fields} />;
+  }
   const [label, place] = placeInTimeline(frame, row) ?? [];
-  return place && <a href={linkTo(inSameRun(place))}>{label} →</a>;
+  return place && <a href={linkTo(place)}>{label} →</a>;
 }

@@ -3,6 +3,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { textIn } from "../data/records";
 import type { Frame, Report, Subject } from "../data/types";
+import { toLongestEvent } from "../state/timeline_links";
 import { AllocationPlots } from "./allocations";
 import { ChangeBars, TopBars } from "./bars";
 import { Breakdown, DeviceTime, Recommendations } from "./breakdown";
@@ -20,6 +21,18 @@ type Picture = (report: Report, first: Frame, shown: Frame, subject: Subject) =>
 const top =
   (value: string, sections?: string): Picture =>
   (_, first) => <TopBars frame={first} value={value} sections={sections} />;
+
+/** A click on a bar shows the longest of its events in the timeline. */
+const topEvents =
+  (value: string, sections?: string): Picture =>
+  (_, first) => (
+    <TopBars
+      frame={first}
+      value={value}
+      sections={sections}
+      placeOf={(row) => toLongestEvent(textIn(row[first.name_column]))}
+    />
+  );
 
 const memory: Picture = (report, _first, _shown, subject) => (
   <MemoryPlots subject={subject} report={report} />
@@ -57,10 +70,10 @@ const deviceTime =
   (_, first, _shown, subject) => <DeviceTime subject={subject} frame={first} noun={noun} />;
 
 const PICTURES: Record<string, Picture> = {
-  summary: top("self_ns", "side"),
-  operators: top("device_ns"),
+  summary: topEvents("self_ns", "side"),
+  operators: topEvents("device_ns"),
   paths: top("gpu_busy_ns"),
-  kernel_stats: top("total_duration_us"),
+  kernel_stats: topEvents("total_duration_us"),
   hlo_stats: (_, ops, _shown, subject) => <TopHloOps subject={subject} frame={ops} />,
   framework_op_stats: top("total_self_time", "host_or_device"),
   memory,

@@ -7,18 +7,6 @@ import type { Span } from "./geometry";
 /** These depend on which events there are, so a change of options drops them. */
 export const NO_TIMELINE_VIEW: Place = { zoom: "", event: "", measure: "", folds: "", top: "" };
 
-/** Links from other pages. The timeline turns each into a selection or a zoom. */
-export const toLongestGap = (cause: string): Place => ({ report: "events", gap: cause });
-export const toLongestEvent = (name: string): Place => ({
-  report: "events",
-  find: name,
-  longest: "1",
-});
-export const toTime = (startNs: string, durationNs: string): Place => ({
-  report: "events",
-  at: `${startNs}:${durationNs}`,
-});
-
 export const selectEvent = (number?: number): void =>
   adjust({ event: number === undefined ? "" : String(number) });
 

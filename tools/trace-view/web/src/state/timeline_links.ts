@@ -1,0 +1,17 @@
+// Links from a run's other reports. The timeline turns each into a selection or a zoom.
+
+import { currentPlace, only, optionKey, type Place } from "./location";
+
+const SELECTING_OPTIONS = ["steps", "within", "step-marker", "comm-kernels"];
+
+/** The timeline of the run that is shown, with the same steps. */
+const inTimeline = (place: Place): Place => ({
+  ...only(currentPlace(), "run", ...SELECTING_OPTIONS.map(optionKey)),
+  report: "events",
+  ...place,
+});
+
+export const toLongestGap = (cause: string): Place => inTimeline({ gap: cause });
+export const toLongestEvent = (name: string): Place => inTimeline({ find: name, longest: "1" });
+export const toTime = (startNs: string, durationNs: string): Place =>
+  inTimeline({ at: `${startNs}:${durationNs}` });
