@@ -126,7 +126,9 @@ def measure_once(browser: Browser, store: Path, trace: Path, layer: Path) -> dic
         results["all events"] = results["timeline, from a file"] + change(("", ""))
         page.locator("[data-checking=false]").wait_for(timeout=120_000)
         results["a selection"] = max(
-            change(("go", f"run=input-1&report=events&event={event}"), ".selected dd")
+            change(
+                ("go", f"run=input-1&report=events&event={event}"), f"[data-event='{event}']", True
+            )
             for event in (10, 400_000, 900_000)
         )
         change(("go", "page=sql"), ".editor")

@@ -64,6 +64,7 @@ def test_any_two_runs_are_compared(page, show):
     expect(bars(page, "Largest changes")).to_have_text([re.compile(r"64x64_nt.*\+2\.74 ms")])
     enter(page, "Threshold", "50%")
     expect(page.locator(".badge")).to_have_text("same")
+    enter(page, "Threshold", "")
     button(page, "Swap").click()
     expect(page.locator(".badge")).to_have_text("improved")
     page.get_by_label("New", exact=True).select_option(label="module (#2)")

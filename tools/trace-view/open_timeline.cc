@@ -37,15 +37,28 @@ OpenTimeline::OpenTimeline(const Run& run, EventChoice choice)
     : choice_(std::move(choice)),
       recordings_(ReadRecordings(run, choice_)),
       owners_(MarkOwnersOf(recordings_)),
-      lanes_(recordings_, owners_),
-      launched_(recordings_.all.size()) {}
+      lanes_(recordings_, owners_) {}
+
+void OpenTimeline::RequireLinks() {
+  std::call_once(has_links_, [this] {
+    for (const Recording& recording : recordings_.all) {
+      const Timeline& timeline = recording.timeline;
+      timeline.MakeAllLinks();
+      std::vector<Launched>& all = launched_.emplace_back();
+      timeline.ForEach([&](const Slice& work) {
+        const Slice* const launch =
+            IsDeviceWork(timeline.KindOf(work)) ? timeline.LaunchOf(work) : nullptr;
+        if (launch != nullptr) all.push_back({timeline.TrackOf(*launch).id, launch, &work});
+      });
+      std::ranges::stable_sort(all, {}, &Launched::place);
+    }
+  });
+}
 
 void OpenTimeline::RequireMarks() {
+  RequireLinks();
   std::call_once(has_marks_, [this] {
-    {
-      const std::scoped_lock lock(links_mutex_);
-      marks_ = FindMarks(recordings_, choice_);
-    }
+    marks_ = FindMarks(recordings_, choice_);
     lanes_.AddMarks(marks_, static_cast<uint32_t>(recordings_.places.size()));
   });
 }
@@ -67,26 +80,14 @@ std::optional<uint32_t> OpenTimeline::LongestGap(std::string_view cause) {
 }
 
 std::span<const OpenTimeline::Launched> OpenTimeline::LaunchedWithin(uint32_t recording,
-                                                                     const Slice& slice) {
+                                                                     const Slice& slice) const {
   const Timeline& timeline = recordings_.all[recording].timeline;
   if (!slice.is_timed() || timeline.KindOf(slice).side != Side::kHost) return {};
-  const auto place_of = [](const Launched& one) {
-    return std::pair(one.track, one.launch->start_ns);
-  };
-  std::optional<std::vector<Launched>>& all = launched_[recording];
-  if (!all) {
-    all.emplace();
-    timeline.ForEach([&](const Slice& work) {
-      const Slice* const launch =
-          IsDeviceWork(timeline.KindOf(work)) ? timeline.LaunchOf(work) : nullptr;
-      if (launch != nullptr) all->push_back({timeline.TrackOf(*launch).id, launch, &work});
-    });
-    std::ranges::stable_sort(*all, {}, place_of);
-  }
-
+  const std::vector<Launched>& all = launched_[recording];
   const TrackId track = timeline.TrackOf(slice).id;
-  auto first = std::ranges::lower_bound(*all, std::pair(track, slice.start_ns), {}, place_of);
-  auto last = std::ranges::upper_bound(*all, std::pair(track, slice.end_ns()), {}, place_of);
+  auto first =
+      std::ranges::lower_bound(all, std::pair(track, slice.start_ns), {}, &Launched::place);
+  auto last = std::ranges::upper_bound(all, std::pair(track, slice.end_ns()), {}, &Launched::place);
   // A launch that only touches the event, or that holds it, is not within it.
   const auto is_within = [&](const Launched& one) {
     const Slice* outer = one.launch;
@@ -98,7 +99,7 @@ std::span<const OpenTimeline::Launched> OpenTimeline::LaunchedWithin(uint32_t re
   return {first, last};
 }
 
-OpenTimeline::Links OpenTimeline::WriteEvent(uint32_t number, JsonWriter& json) {
+OpenTimeline::Links OpenTimeline::WriteEvent(uint32_t number, JsonWriter& json) const {
   const Recordings::Place place = recordings_.places[number];
   const Recording& recording = recordings_.all[place.recording];
   const Timeline& timeline = recording.timeline;
@@ -157,7 +158,7 @@ void OpenTimeline::WriteLinked(std::span<const uint32_t> numbers, size_t most_wo
     if (number >= events + marks_.size()) throw Error(fmt::format("there is no event {}", number));
   }
 
-  const std::scoped_lock lock(links_mutex_);
+  RequireLinks();
   for (const uint32_t number : numbers) {
     if (number >= events) continue;
     const auto [position, slice] = recordings_.places[number];

@@ -41,13 +41,16 @@ class OpenTimeline {
     TrackId track;
     const Slice* launch;
     const Slice* work;
+
+    std::pair<TrackId, int64_t> place() const { return {track, launch->start_ns}; }
   };
 
   using Links = std::vector<std::pair<std::string_view, uint32_t>>;
 
+  void RequireLinks();
   void RequireMarks();
-  std::span<const Launched> LaunchedWithin(uint32_t recording, const Slice& slice);
-  Links WriteEvent(uint32_t number, JsonWriter& json);
+  std::span<const Launched> LaunchedWithin(uint32_t recording, const Slice& slice) const;
+  Links WriteEvent(uint32_t number, JsonWriter& json) const;
   Links WriteMark(const Mark& mark, JsonWriter& json) const;
 
   const EventChoice choice_;
@@ -58,8 +61,8 @@ class OpenTimeline {
   std::once_flag has_marks_;
   std::vector<Mark> marks_;
 
-  std::mutex links_mutex_;  ///< A Timeline makes its links on first use.
-  std::vector<std::optional<std::vector<Launched>>> launched_;  ///< By recording.
+  std::once_flag has_links_;
+  std::vector<std::vector<Launched>> launched_;  ///< By recording, then by track and time.
 };
 
 /// The timelines that were used last. Any thread may call it.

@@ -53,8 +53,10 @@ FileContents ReadFile(const Run& run, const Source& source, const UserLabels& la
   OrderKeeper keeper(source.name.in_run, builder);
   UserLabeller labeller(labels, keeper);
   Diagnostics shown_with_the_table;
-  ReadEvents(run, source, {.flows = true, .attributes = explain::kBlockingAttributes},
-             labels.empty() ? static_cast<EventSink&>(keeper) : labeller, shown_with_the_table);
+  EventRequest request{.flows = true, .attributes = explain::kBlockingAttributes};
+  request.attributes.Add(kForwardAttributes);
+  ReadEvents(run, source, request, labels.empty() ? static_cast<EventSink&>(keeper) : labeller,
+             shown_with_the_table);
   return keeper.Finish(builder.Finish());
 }
 

@@ -115,14 +115,20 @@ const Slice* Timeline::ParentOf(const Slice& slice) const {
   return KindOf(slice).role == Role::kAsync ? nullptr : HolderOf(slice);
 }
 
+bool Timeline::IsOperator(const EventKind& kind) const {
+  return kind.side == Side::kHost && kind.role == operator_role_;
+}
+
+const Timeline::PlaceOfEach& Timeline::operators() const {
+  if (!operators_)
+    operators_ = FindHolders([this](const EventKind& kind) { return IsOperator(kind); });
+  return *operators_;
+}
+
 const Slice* Timeline::OperatorOf(const Slice& slice) const {
-  const auto is_operator = [this](const EventKind& kind) {
-    return kind.side == Side::kHost && kind.role == operator_role_;
-  };
   const Slice* const on_host = KindOf(slice).side == Side::kHost ? &slice : LaunchOf(slice);
-  if (on_host == nullptr || is_operator(KindOf(*on_host))) return on_host;
-  if (!operators_) operators_ = FindHolders(is_operator);
-  return SliceAt((*operators_)[static_cast<size_t>(on_host->id)]);
+  if (on_host == nullptr || IsOperator(KindOf(*on_host))) return on_host;
+  return SliceAt(operators()[static_cast<size_t>(on_host->id)]);
 }
 
 const Slice* Timeline::SliceAround(TrackId track, int64_t time_ns) const {

@@ -2,7 +2,7 @@
 ///
 /// An event takes 32 bytes. Each kind of link is an array beside the events, which is made when it
 /// is first asked for, so an analysis pays only for the links that it follows. For that reason only
-/// one thread may use a timeline at a time.
+/// one thread may use a timeline at a time, until MakeAllLinks() has been called.
 #pragma once
 
 #include <array>
@@ -134,6 +134,9 @@ class Timeline {
     return !attributes_[static_cast<size_t>(attribute)].empty();
   }
 
+  /// Afterwards, any number of threads may use the timeline.
+  void MakeAllLinks() const;
+
  private:
   friend class TimelineBuilder;
 
@@ -161,6 +164,7 @@ class Timeline {
   void FindProcesses();
   bool MayHaveSeveralProcesses() const;
   void NumberSteps();
+  bool IsOperator(const EventKind& kind) const;
   bool IsLaunch(const Slice& slice) const;
   const std::vector<std::pair<int64_t, const Slice*>>& launches_by_correlation() const;
   const IdMap<const Slice*>& launches_by_flow() const;
@@ -168,6 +172,7 @@ class Timeline {
   const Slice* SliceAt(Place place) const;
   Place PlaceOf(SliceId id) const;
   PlaceOfEach FindHolders(const std::function<bool(const EventKind&)>& can_hold) const;
+  const PlaceOfEach& operators() const;
   const Slice* HolderOf(const Slice& slice) const;
   const Slice* SliceAround(TrackId track, int64_t time_ns) const;
   std::pair<const Slice*, const Slice*> EndsOf(const Arrow& arrow) const;
@@ -195,7 +200,6 @@ class Timeline {
   mutable std::optional<PlaceOfEach> operators_;
   /// Sorted.
   mutable std::optional<std::vector<std::pair<int64_t, const Slice*>>> launches_by_correlation_;
-  mutable size_t last_launch_ = 0;  ///< A position among those, from which a search may start.
   mutable std::optional<IdMap<const Slice*>> launches_by_flow_;  ///< By the SliceId of the work.
   mutable std::optional<IdMap<const Slice*>>
       forward_operators_;  ///< By the backward one's SliceId.

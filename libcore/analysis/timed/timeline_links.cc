@@ -64,14 +64,15 @@ const Slice* Timeline::LaunchByCorrelation(const Slice& slice) const {
   const auto& launches = launches_by_correlation();
   // Most callers go through a track in order, so the launch is near the last that was found.
   constexpr size_t kNear = 8;
+  thread_local size_t last_launch = 0;
   std::span range(launches);
-  if (last_launch_ + kNear < launches.size() && launches[last_launch_].first < slice.correlation &&
-      slice.correlation <= launches[last_launch_ + kNear].first)
-    range = range.subspan(last_launch_, kNear + 1);
+  if (last_launch + kNear < launches.size() && launches[last_launch].first < slice.correlation &&
+      slice.correlation <= launches[last_launch + kNear].first)
+    range = range.subspan(last_launch, kNear + 1);
   const auto found = std::ranges::lower_bound(range, slice.correlation, {},
                                               &std::pair<int64_t, const Slice*>::first);
   if (found == range.end()) return nullptr;
-  last_launch_ = std::max<size_t>(1, static_cast<size_t>(&*found - launches.data())) - 1;
+  last_launch = std::max<size_t>(1, static_cast<size_t>(&*found - launches.data())) - 1;
   return found->first == slice.correlation ? found->second : nullptr;
 }
 
@@ -80,6 +81,17 @@ const Slice* Timeline::LaunchOf(const Slice& slice) const {
   if (const Slice* const launch = LaunchByCorrelation(slice)) return launch;
   const Slice* const* const cause = FindIn(launches_by_flow(), MapKeyOf(slice));
   return cause != nullptr ? *cause : nullptr;
+}
+
+void Timeline::MakeAllLinks() const {
+  if (size() == 0) return;
+  const Slice& any = (*this)[SliceId{0}];
+  launches_by_correlation();
+  launches_by_flow();
+  HolderOf(any);
+  operators();
+  ForwardOf(any);
+  StepOf(any);
 }
 
 bool Timeline::lacks_launches() const {

@@ -39,11 +39,14 @@ const DOCUMENT_NAMES: Record<string, string> = {
 const hasTimeline = (subject: Subject): boolean =>
   "report" in subject && subject.report === "events";
 
+const PAINT_MS = 100;
+const afterPaint = (): Promise<unknown> => new Promise((resolve) => setTimeout(resolve, PAINT_MS));
+
 /** Of a long table, the first rows show while the rest is read. */
 export function useReport(subject: Subject): Loaded<Report> {
   return useLoad(subject, async (show) => {
     // The timeline is quicker to read than its table, so it gets the processor first.
-    if (hasTimeline(subject)) await outlineOf(subject);
+    if (hasTimeline(subject)) await outlineOf(subject).then(afterPaint);
     const first = await ask("open", { subject, accepts_part: true });
     if (first.is_whole) return first;
     show(first);

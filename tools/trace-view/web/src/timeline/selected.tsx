@@ -89,7 +89,7 @@ export function Selected({ subject, selection, timeline, table }: Props): VNode 
   const { event, related, path, work } = selection;
   const launched = event.device_events ?? 0;
   return (
-    <aside class="selected" aria-label="Selected event">
+    <aside class="selected" aria-label="Selected event" data-event={event.number}>
       <header class="row">
         <h3 class="grow" title={event.name}>
           {printable(event.name)}

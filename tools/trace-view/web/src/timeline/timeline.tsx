@@ -32,9 +32,11 @@ import { selectionOf } from "./selection";
 
 const MEANINGS = ["compute", "communication", "copy", "host", "input", "launch", "sync", "unknown"];
 
-/** The tracks and the span, without any bars. */
-export const outlineOf = (subject: Subject): Promise<Timeline> =>
-  ask("timeline", { subject, lane_numbers: [] });
+/** The tracks and the span, and the bars to show until the page knows which are in sight. */
+export function outlineOf(subject: Subject): Promise<Timeline> {
+  const lanes = [...Array(Math.ceil(innerHeight / ROW_HEIGHT)).keys()];
+  return ask("timeline", { subject, lane_numbers: lanes, pixels: innerWidth });
+}
 
 /** Asks at most so often, and at first without the marks, which take a while to find. */
 function useBars(subject: Subject, wanted: Window): Loaded<Timeline> {
