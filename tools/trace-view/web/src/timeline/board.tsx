@@ -64,9 +64,13 @@ export function Board(props: Props): VNode {
   const pointerX = useRef<number>();
   const press = useRef<{ x: number; ns: number; isDrag: boolean }>();
   const [hint, setHint] = useState<string>();
+  // The page is rendered far more often than the scene changes.
+  const latestScene = useRef(scene);
+  latestScene.current = scene;
+  const settings = JSON.stringify([view, measure, scene.isSearching, layout.laneOfRow]);
   useLayoutEffect(() => {
-    if (canvas.current) drawTimeline(canvas.current, scene);
-  }, [scene]);
+    if (canvas.current) drawTimeline(canvas.current, latestScene.current);
+  }, [timeline, selection, scene.theme, settings]);
 
   const barUnder = (event: MouseEvent): Bar | undefined =>
     barAt(timeline, layout, view, [event.offsetX, event.offsetY]);

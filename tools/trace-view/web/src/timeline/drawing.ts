@@ -43,10 +43,17 @@ function hashOf(name: string): number {
   return hash;
 }
 
+/** From `#rrggbb`. A canvas reads this form much sooner than it does `color-mix()`. */
+function lightened(colour: string, share: number): string {
+  const channels = [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
+  return `rgb(${channels.map((value) => Math.round(value + share * (255 - value))).join()})`;
+}
+
 /** The host's events are nearly grey, since a strong colour would say that they have its meaning. */
 function fillOf({ name, meaning }: Bar, theme: Theme): string {
-  if (!meaning) return `oklch(${0.8 + (hashOf(name) % 5) / 50} 0.025 ${hashOf(name) % 360})`;
-  return `color-mix(in srgb, ${colourOf(meaning, theme)}, white ${15 + (hashOf(name) % 4) * 9}%)`;
+  const hash = hashOf(name);
+  if (!meaning) return `hsl(${hash % 360},18%,${74 + 2 * (hash % 5)}%)`;
+  return lightened(colourOf(meaning, theme), 0.15 + 0.09 * (hash % 4));
 }
 
 function drawText(canvas: Canvas, text: string, x: number, y: number, width: number): void {
@@ -60,6 +67,7 @@ function drawLane(canvas: Canvas, scene: Scene, lane: number, y: number): void {
   const { timeline, layout, view, theme, isSearching } = scene;
   const kind = trackOfLane(layout, lane)?.kind;
   const holdsMarks = kind === "idle" || kind === "path";
+  let last: Bar | undefined;
   for (const bar of barsIn(timeline, lane, view.fromNs, view.toNs)) {
     const left = Math.max(LABEL_WIDTH, xOf(view, bar.fromNs));
     const width = Math.min(view.width, xOf(view, bar.fromNs + bar.durationNs)) - left;
@@ -68,10 +76,13 @@ function drawLane(canvas: Canvas, scene: Scene, lane: number, y: number): void {
     const height = Math.max(3, share * (ROW_HEIGHT - 1));
     const isDimmed = isSearching && !holdsMarks && bar.matches === 0;
     canvas.globalAlpha = isDimmed ? 0.25 : 1;
-    canvas.fillStyle = fillOf(bar, theme);
+    if (bar.name !== last?.name || bar.meaning !== last.meaning)
+      canvas.fillStyle = fillOf(bar, theme);
+    last = bar;
     canvas.fillRect(left, y + ROW_HEIGHT - height, Math.max(1, width - 0.5), height);
     if (width < 24 || bar.events > 1) continue;
     const name = readable(bar.name, "symbol");
+    last = undefined;
     canvas.globalAlpha = 1;
     canvas.fillStyle = isDimmed ? theme.muted : INK_ON_BARS;
     drawText(
