@@ -38,6 +38,16 @@ std::string DeviceTitle(const std::string& device) {
   return device.empty() ? "device" : "device " + device;
 }
 
+std::string ProcessTitle(const Track& track, const EventKind& of_an_event) {
+  if (of_an_event.side == Side::kHost || of_an_event.device.empty())
+    return NameOrId(track.process_name, track.pid);
+  return DeviceTitle(of_an_event.device);
+}
+
+int64_t EndOrStartOf(const Slice& slice) {
+  return slice.is_timed() ? slice.end_ns() : slice.start_ns;
+}
+
 /// Writes a lane's bars, of which neighbours that are too narrow to see become one.
 class LaneWriter {
  public:
@@ -166,12 +176,8 @@ void Lanes::AddTracks(const Recording& recording, uint32_t rows, const std::stri
   for (const tracekit::Track& source : timeline.tracks()) {
     const std::span<const Slice> slices = timeline.SlicesOn(source.id);
     const EventKind& first = timeline.KindOf(slices.front());
-    const bool is_device = first.side != Side::kHost;
-    Track events{
-        is_device ? TrackKind::kDevice : TrackKind::kHost,
-        prefix + (is_device && !first.device.empty() ? DeviceTitle(first.device)
-                                                     : NameOrId(source.process_name, source.pid)),
-        NameOrId(source.thread_name, source.tid)};
+    Track events{first.side == Side::kHost ? TrackKind::kHost : TrackKind::kDevice,
+                 prefix + ProcessTitle(source, first), NameOrId(source.thread_name, source.tid)};
     // Python's frames nest so deep that they would push all else out of sight.
     Track frames{TrackKind::kFrames, events.process, events.thread};
     std::array<std::vector<int64_t>, 2> ends_ns;
@@ -184,7 +190,7 @@ void Lanes::AddTracks(const Recording& recording, uint32_t rows, const std::stri
       const Role role = timeline.KindOf(slice).role;
       const bool is_frame = role == Role::kFrame;
       events.has_work |= role != Role::kOverhead && !IsMark(role);
-      Place({Offset(slice.start_ns), Offset(slice.is_timed() ? slice.end_ns() : slice.start_ns),
+      Place({Offset(slice.start_ns), Offset(EndOrStartOf(slice)),
              labels[static_cast<size_t>(slice.kind)], recording.NumberOf(slice)},
             ends_ns[is_frame ? 1 : 0], is_frame ? frames : events);
     }
