@@ -9,8 +9,8 @@ import { useLoad } from "../state/load";
 import { currentPlace, go, optionKey, usePlace, type Place } from "../state/location";
 import { NO_TIMELINE_VIEW } from "../timeline/place";
 
-/** Few runs need these. They are in a menu, unless one is set. */
-const RARE_OPTIONS = ["step-marker", "comm-kernels"];
+/** Few runs need these. Where a report has several, those that are not set are in a menu. */
+const RARE_OPTIONS = ["step-marker", "comm-kernels", "full-arguments"];
 
 const set = (option: string, value: string): void =>
   go({ ...currentPlace(), ...NO_TIMELINE_VIEW, [optionKey(option)]: value, row: "", part: "" });
@@ -99,9 +99,10 @@ export function OptionControls({
     );
   // Where the report lists the run's modules, a menu of those takes the place of a text field.
   const replaced = modules.length > 0 ? "module" : "";
-  const rare = controls.filter(
+  const unset = controls.filter(
     ({ name }) => RARE_OPTIONS.includes(name) && !place[optionKey(name)],
   );
+  const rare = unset.length > 1 ? unset : [];
   const fields = controls.filter((control) => control.name !== replaced && !rare.includes(control));
   return (
     <>

@@ -141,8 +141,13 @@ function drawMeasure(canvas: Canvas, { view, theme }: Scene, [fromNs, toNs]: Spa
   for (const x of [left, right]) canvas.fillRect(x - 0.5, RULER_HEIGHT, 1, view.height);
 }
 
+/** A track that the file does not name has only a number. */
+const named = (noun: string, name: string): string =>
+  readable(/^\d+$/.test(name) ? `${noun} ${name}` : name, "text");
+
 export function titleOf({ kind, thread }: PlacedTrack): string {
-  return readable(kind === "frames" ? `Python, ${thread}` : thread || "(no thread)", "text");
+  const title = named(kind === "device" ? "stream" : "thread", thread) || "(no thread)";
+  return kind === "frames" ? `Python, ${title}` : title;
 }
 
 function drawTracks(canvas: Canvas, { layout, view, theme }: Scene): void {
@@ -164,7 +169,7 @@ function drawTracks(canvas: Canvas, { layout, view, theme }: Scene): void {
     canvas.fillStyle = theme.muted;
     if (track.lanes > 1) canvas.fillText(track.isFolded ? "▸" : "▾", 3, y + ROW_HEIGHT / 2);
     const taken = lines > 1 ? 0 : canvas.measureText(title).width + 6;
-    const process = readable(track.process, "text");
+    const process = named("process", track.process);
     drawText(canvas, process, INDENT + taken, y + (lines - 1) * ROW_HEIGHT, room - taken);
   }
 }
