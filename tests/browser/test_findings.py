@@ -70,6 +70,9 @@ def test_a_leak_leads_to_its_line_at_the_peak(page, show):
     assert re.search(r"\.py", line)
     leak.get_by_role("link", name="at the peak").click()
     expect(page.locator("[role=row][aria-selected=true]")).to_contain_text(line)
+    page.set_viewport_size({"width": 1280, "height": 600})
+    page.reload()
+    expect(page.locator("[role=row][aria-selected=true]")).to_be_in_viewport()
 
 
 def test_only_reports_with_something_to_show_have_tabs(page, show):
@@ -80,8 +83,7 @@ def test_only_reports_with_something_to_show_have_tabs(page, show):
     expect(tabs(page, "Reports")).to_have_text(["Idle time", "Critical path"])
 
     tab(page, "Overview").click()
-    expect(tab(page, "Devices")).to_be_visible()
-    expect(tab(page, "Steps")).to_have_count(0)
+    expect(tabs(page, "Reports")).to_have_text(["Devices"])
     menu(page, "More options")
     enter(page, "Step marker", "tokenize")
     expect(tab(page, "Steps")).to_be_visible()

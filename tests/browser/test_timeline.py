@@ -196,3 +196,19 @@ def test_an_export_holds_the_longest_events_of_the_device_and_of_the_host(page):
     click_at(page, 0.99, 3)
     expect_selected(page, "call")
     expect(selected(page)).to_contain_text("the longest events only")
+
+
+def test_a_row_of_idle_time_leads_to_the_gap_that_holds_most_of_it(page, show):
+    show(two_steps(), at="run=input-1&report=idle")
+    column(page, "name").get_by_text("aten::mm").click()
+    page.get_by_role("link", name="Show its longest gap").click()
+    expect(selected(page)).to_contain_text("Idle gap, mostly of the cause host · 600 ms")
+
+
+def test_the_steps_outlast_a_tab_without_them_and_a_group_keeps_its_tab(page, show):
+    show(EXAMPLES / "nsys", at="run=input-1&report=tree&--within=*")
+    tab(page, "More").click()
+    expect(page.get_by_label("Within", exact=True)).to_have_count(0)
+    tab(page, "Time").click()
+    expect(tab(page, "Call tree")).to_have_attribute("aria-selected", "true")
+    expect(page.get_by_label("Within", exact=True)).to_have_value("*")

@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <future>
 
 #include "base/error.h"
@@ -10,42 +9,54 @@
 namespace tracekit::view {
 namespace {
 
-class FirstRow : public std::exception {};
+class EnoughRows : public std::exception {};
 
-bool ReadUpToFirstRow(const Subject& subject) {
+/// It reads no more rows than it must.
+bool HasContent(const Report& report) {
+  // A rank can only be compared with another.
+  const bool is_of_ranks = report.name == "ranks";
+  try {
+    for (const Table& table : report.tables) {
+      table.rows([missing = is_of_ranks ? 2 : 1](Row /*row*/) mutable {
+        if (--missing == 0) throw EnoughRows();
+      });
+      if (is_of_ranks) break;
+    }
+  } catch (const EnoughRows&) {
+    return true;
+  }
+  return report.tables.empty();
+}
+
+bool CheckInBackground(const Subject& subject) {
   // On Linux this holds for one thread and those that it starts. What the user waits for goes
   // first.
   constexpr int kLowestPriority = 19;
   setpriority(PRIO_PROCESS, 0, kLowestPriority);
-  bool is_document = false;
+  bool has_content = false;
   Diagnostics shown_with_the_report;
   try {
-    subject.compute(shown_with_the_report, [&](const Computed& computed) {
-      is_document = computed.report.tables.empty();
-      for (const Table& table : computed.report.tables)
-        table.rows([](Row /*row*/) { throw FirstRow(); });
-    });
-  } catch (const FirstRow&) {
-    return true;
+    subject.compute(shown_with_the_report,
+                    [&](const Computed& computed) { has_content = HasContent(computed.report); });
   } catch (const Error&) {
     return false;
   }
-  return is_document;
+  return has_content;
 }
 
 }  // namespace
 
 bool HasContent(const OpenReport& open) {
-  return open.tables.empty() || std::ranges::any_of(open.tables, [](const FramePointer& frame) {
-           return !frame->rows.empty();
-         });
+  Report report{.name = open.computed.report.name};
+  for (const FramePointer& frame : open.tables) report.tables.push_back(frame->AsTable());
+  return HasContent(report);
 }
 
 bool ContentCheck::HasContent(const Subject& subject) {
   std::unique_lock lock(mutex_);
   if (const auto found = known_.find(subject.key); found != known_.end()) return found->second;
   lock.unlock();
-  const bool has_content = std::async(std::launch::async, ReadUpToFirstRow, subject).get();
+  const bool has_content = std::async(std::launch::async, CheckInBackground, subject).get();
   lock.lock();
   if (!subject.key.empty()) known_[subject.key] = has_content;
   return has_content;

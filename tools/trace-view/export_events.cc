@@ -35,9 +35,14 @@ void WriteWholeTimeline(OpenTimeline& timeline, std::span<const uint32_t> rows, 
 
   // The findings lead to these gaps.
   std::vector<uint32_t> numbers(rows.begin(), rows.end());
-  for (const std::string_view cause : explain::kCauseNames) {
-    if (const std::optional<uint32_t> gap = timeline.LongestGap(cause)) numbers.push_back(*gap);
-  }
+  json.Key("longest_gaps").Object([&] {
+    for (const std::string_view cause : explain::kCauseNames) {
+      const std::optional<uint32_t> gap = timeline.LongestGap(cause);
+      if (!gap) continue;
+      numbers.push_back(*gap);
+      json.Key(cause).Integer(*gap);
+    }
+  });
   timeline.WriteLinked(numbers, /*most_work=*/0, json.Key("linked"));
 }
 

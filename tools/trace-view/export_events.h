@@ -13,7 +13,8 @@ namespace tracekit::view {
 /// room, and whatever the other leaves.
 std::vector<uint32_t> LongestEvents(const Frame& events, size_t most);
 
-/// The members `timeline`, with every lane at a fixed resolution, and `linked`, with these rows.
+/// The members `timeline`, with every lane at a fixed resolution, `longest_gaps`, by their cause,
+/// and `linked`, with these rows.
 void WriteWholeTimeline(OpenTimeline& timeline, std::span<const uint32_t> rows, bool is_exact,
                         JsonWriter& json);
 

@@ -40,6 +40,19 @@ class MarkList {
     });
   }
 
+  void AddGaps(uint32_t recording, const explain::IdleTime& idle) {
+    const size_t first = marks_.size();
+    Add(MarkKind::kGap, recording, {.columns = explain::GapColumns()},
+        {.owner = "device", .meaning = "cause"}, idle.gap_rows);
+    const auto note = [&](explain::Cause cause, std::optional<std::string> name,
+                          const explain::IdleTime::Part& part) {
+      marks_[first + static_cast<size_t>(part.longest_gap)].largest_shares.push_back(
+          {std::string(NameOf(cause)), std::move(name), part.longest_ns});
+    };
+    for (const auto& [cause, part] : idle.causes) note(cause, std::nullopt, part);
+    for (const auto& [key, part] : idle.parts) note(key.first, key.second, part);
+  }
+
   std::vector<Mark> Finish() {
     std::ranges::stable_sort(
         marks_, {}, [](const Mark& mark) { return std::pair(mark.owner, mark.time.start); });
@@ -73,9 +86,7 @@ std::vector<Mark> FindMarks(const Recordings& recordings, const EventChoice& cho
   for (uint32_t recording = 0; recording < recordings.all.size(); ++recording) {
     const auto& [timeline, selection, numbers] = recordings.all[recording];
     if (!HasDeviceWork(timeline)) continue;
-    marks.Add(MarkKind::kGap, recording, {.columns = explain::GapColumns()},
-              {.owner = "device", .meaning = "cause"},
-              explain::IdleTimeOf(timeline, selection, /*lists_gaps=*/true).gap_rows);
+    marks.AddGaps(recording, explain::IdleTimeOf(timeline, selection, /*lists_gaps=*/true));
 
     explain::CriticalPathAnalysis path(/*lists_rows=*/true, choice.selection.within.has_value());
     path.Measure(timeline, selection)();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,20 @@ struct MarkOwner {
   auto operator<=>(const MarkOwner&) const = default;
 };
 
+/// Of all gaps of a recording, one holds the most time of a cause, or of a name within that cause.
+struct LargestShare {
+  std::string cause;
+  std::optional<std::string> name;
+  int64_t time_ns;
+};
+
 struct Mark {
   uint32_t owner;  ///< A position in MarkOwnersOf().
   Interval time;
   std::string meaning;  ///< The cause of a gap, or the class of a piece of the path.
   std::string name;
   std::string next;  ///< The work that ends a gap.
+  std::vector<LargestShare> largest_shares;
 };
 
 /// Sorted. It is quick, so the timeline can leave room for marks before it has them.

@@ -68,11 +68,14 @@ void OpenTimeline::Write(const Window& window, JsonWriter& json) {
   lanes_.Write(window, json);
 }
 
-std::optional<uint32_t> OpenTimeline::LongestGap(std::string_view cause) {
+std::optional<uint32_t> OpenTimeline::LongestGap(std::string_view cause,
+                                                 const std::optional<std::string>& name) {
   RequireMarks();
   const auto length_of = [&](const Mark& mark) {
-    const bool is_meant = owners_[mark.owner].kind == MarkKind::kGap && mark.meaning == cause;
-    return is_meant ? mark.time.length() : 0;
+    const auto share = std::ranges::find_if(mark.largest_shares, [&](const LargestShare& one) {
+      return one.cause == cause && one.name == name;
+    });
+    return share != mark.largest_shares.end() ? share->time_ns : 0;
   };
   const auto longest = std::ranges::max_element(marks_, {}, length_of);
   if (longest == marks_.end() || length_of(*longest) == 0) return std::nullopt;

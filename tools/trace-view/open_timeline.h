@@ -28,8 +28,9 @@ class OpenTimeline {
 
   void Write(const Window& window, JsonWriter& json);
 
-  /// The longest gap that is mostly of this cause.
-  std::optional<uint32_t> LongestGap(std::string_view cause);
+  /// The gap with the most time of this cause, or of this name within the cause.
+  std::optional<uint32_t> LongestGap(std::string_view cause,
+                                     const std::optional<std::string>& name = std::nullopt);
 
   /// The events, and all that they are linked to. For each on the host, that includes up to
   /// `most_work` of the device's events that were launched within it.

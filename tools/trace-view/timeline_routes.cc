@@ -88,7 +88,8 @@ void FindEvent(const Call& call) {
   JsonWriter& json = call.json;
   json.Object([&] {
     if (call.request.Has("gap")) {
-      if (const std::optional<uint32_t> gap = timeline->LongestGap(call.request.Text("gap")))
+      if (const std::optional<uint32_t> gap =
+              timeline->LongestGap(call.request.Text("gap"), call.request.TextIfAny("name")))
         json.Key("event").Integer(*gap);
       return;
     }

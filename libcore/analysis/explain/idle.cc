@@ -21,7 +21,9 @@ class ShareSums {
     }
     entry.in_gap_ns += time_ns;
     entry.part.time_ns = CheckedAdd(entry.part.time_ns, time_ns);
-    entry.part.longest_ns = std::max(entry.part.longest_ns, entry.in_gap_ns);
+    if (entry.in_gap_ns <= entry.part.longest_ns) return;
+    entry.part.longest_ns = entry.in_gap_ns;
+    entry.part.longest_gap = gap;
   }
 
   int64_t InLastGap(int64_t key) const { return entries_.at(key).in_gap_ns; }
@@ -65,7 +67,9 @@ void AddSyncs(const Timeline& timeline, const Selection& selection, const Blocki
 void IdleTime::Part::Add(const Part& other) {
   gaps += other.gaps;
   time_ns = CheckedAdd(time_ns, other.time_ns);
-  longest_ns = std::max(longest_ns, other.longest_ns);
+  if (other.longest_ns <= longest_ns) return;
+  longest_ns = other.longest_ns;
+  longest_gap = other.longest_gap;
 }
 
 void IdleTime::Sync::Add(const Sync& other) {

@@ -16,7 +16,8 @@ struct IdleTime {
   struct Part {
     int64_t gaps = 0;
     int64_t time_ns = 0;
-    int64_t longest_ns = 0;  ///< Its largest share of one gap.
+    int64_t longest_ns = 0;   ///< Its largest share of one gap.
+    int64_t longest_gap = 0;  ///< That gap's position among those of its recording.
 
     void Add(const Part& other);
   };

@@ -5,7 +5,12 @@ import { LocalFrames } from "./local_frames";
 import type { Frame, Options, Report, Routes, Row, Subject, Workspace } from "./types";
 import type { Linked, Timeline } from "./timeline_types";
 
-type WholeFrame = Frame & { rows: Row[]; timeline?: Timeline; linked?: Linked[] };
+type WholeFrame = Frame & {
+  rows: Row[];
+  timeline?: Timeline;
+  linked?: Linked[];
+  longest_gaps?: Record<string, number>;
+};
 
 interface Data {
   workspace: Workspace;
@@ -79,11 +84,13 @@ class Exported {
   }
 
   private adopt(subject: object, report: Report): void {
-    report.tables = (report.tables as WholeFrame[]).map(({ rows, timeline, linked, ...layout }) => {
-      if (timeline && linked)
-        this.timelines.set(keyOf("open", subject), new ExportedTimeline(timeline, linked));
-      return this.frames.add(layout, rows);
-    });
+    report.tables = (report.tables as WholeFrame[]).map(
+      ({ rows, timeline, linked, longest_gaps: gaps = {}, ...layout }) => {
+        if (timeline && linked)
+          this.timelines.set(keyOf("open", subject), new ExportedTimeline(timeline, linked, gaps));
+        return this.frames.add(layout, rows);
+      },
+    );
   }
 
   private timelineOf(subject: Subject): ExportedTimeline {

@@ -28,6 +28,7 @@ export class ExportedTimeline {
   constructor(
     private readonly timeline: Timeline,
     private readonly linked: Linked[],
+    private readonly longestGaps: Record<string, number>,
   ) {}
 
   draw({ search }: Window): Timeline {
@@ -43,12 +44,7 @@ export class ExportedTimeline {
   }
 
   find(asked: Search): Found {
-    if ("gap" in asked) {
-      const gaps = this.linked.filter(
-        ({ role, meaning }) => role === "gap" && meaning === asked.gap,
-      );
-      return { event: longestOf(gaps)?.number };
-    }
+    if ("gap" in asked) return { event: asked.name ? undefined : this.longestGaps[asked.gap] };
     const isMatch = matcherOf(asked.search);
     const found = this.linked
       .filter(({ is_row, lane, name }) => is_row && lane !== null && isMatch(name))

@@ -49,7 +49,7 @@ export interface Linked {
 
 export type Move = "next" | "previous" | "longest";
 
-export type Search = { gap: string } | { search: string; move: Move; from?: number };
+export type Search = { gap: string; name?: string } | { search: string; move: Move; from?: number };
 
 export interface Found {
   event?: number;

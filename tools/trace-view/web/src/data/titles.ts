@@ -16,7 +16,7 @@ const GROUPS: Record<string, Record<string, string>> = {
     summary: "By name",
     operators: "Operators",
     tree: "Call tree",
-    paths: "NVTX paths",
+    paths: "Range paths",
     op_profile: "Op profile",
     hlo_stats: "XLA operations",
     framework_op_stats: "Framework operations",
@@ -44,8 +44,8 @@ const GROUPS: Record<string, Record<string, string>> = {
     instructions: "Instructions",
     graph_viewer: "Graph",
   },
+  Tables: { tables: "Tables" },
   More: {
-    tables: "Tables",
     ranges: "Ranges",
     "range-map": "Range map",
     nvtx_gpu_proj_trace: "Ranges on the GPU",

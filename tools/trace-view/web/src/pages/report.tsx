@@ -192,7 +192,10 @@ export function ReportView({
   const place = usePlace();
   const inPageWords = usePageWords();
   const body = (report: Report): VNode => {
-    const table = report.tables.find(({ name }) => name === place.table) ?? report.tables[0];
+    const table =
+      report.tables.find(({ name }) => name === place.table) ??
+      report.tables.find(({ size }) => size > 0) ??
+      report.tables[0];
     const choices = report.tables
       .filter((other) => other.size > 0 || other === report.tables[0])
       .map(({ name }) => ({ value: name }));

@@ -5,9 +5,10 @@ import { useEffect, useState } from "preact/hooks";
 import { sentence } from "../data/format";
 import { ask, isExport } from "../data/server";
 import { groupOf, positionOf, titleOf, TRACE_VIEWER } from "../data/titles";
-import type { Kind, Options } from "../data/types";
+import type { Control, Kind, Options } from "../data/types";
 import { Tabs } from "../parts/controls";
 import { currentPlace, go, optionsIn, type Place, usePlace } from "../state/location";
+import { SELECTING_OPTIONS } from "../state/timeline_links";
 import { optionsTakenBy } from "./options";
 
 /** These can give a report something to show. */
@@ -59,15 +60,28 @@ function useContents(run: string, kinds: Kind[]): [(name: string) => boolean, bo
 
 /** By run and report, the view in which a tab was left. */
 const leftViews = new Map<string, Place>();
+/** By run and group, the tab that was shown last. */
+const lastTabs = new Map<string, string>();
+/** By run, the choice of steps and ranges, which outlasts a tab that has no such controls. */
+const selections = new Map<string, Place>();
 
 /** Options that mean the same in the next report go along. If they agree, so does its last view. */
 function switchTo(run: string, from: Kind, next: Kind): void {
-  const place = currentPlace();
-  leftViews.set(`${run} ${from.name}`, place);
+  const isSelecting = ({ name }: Control): boolean => SELECTING_OPTIONS.includes(name);
+  const selection = {
+    ...selections.get(run),
+    ...optionsTakenBy(from.controls.filter(isSelecting), currentPlace()),
+  };
+  selections.set(run, selection);
+  leftViews.set(`${run} ${from.name}`, currentPlace());
+  lastTabs.set(`${run} ${groupOf(from.name)}`, from.name);
+
   const left = leftViews.get(`${run} ${next.name}`) ?? {};
-  const shared = next.controls.filter(({ name }) => from.controls.some((own) => own.name === name));
-  const [now, before] = [optionsTakenBy(shared, place), optionsTakenBy(shared, left)];
-  const agree = JSON.stringify(now) === JSON.stringify(before);
+  const shared = next.controls.filter(
+    (control) => isSelecting(control) || from.controls.some(({ name }) => name === control.name),
+  );
+  const now = optionsTakenBy(shared, { ...currentPlace(), ...selection });
+  const agree = JSON.stringify(now) === JSON.stringify(optionsTakenBy(shared, left));
   go({ ...(agree ? left : now), run, report: next.name });
 }
 
@@ -87,6 +101,9 @@ export function ReportTabs({
     .sort((left, right) => positionOf(left.name) - positionOf(right.name));
   const inGroup = (group: string): Kind[] => shown.filter(({ name }) => groupOf(name) === group);
   const choose = (next?: Kind): void => next && switchTo(run, chosen, next);
+  const lastOf = (group: string): Kind | undefined =>
+    inGroup(group).find(({ name }) => name === lastTabs.get(`${run} ${group}`)) ??
+    inGroup(group)[0];
   const group = groupOf(chosen.name);
   const groups = [...new Set(shown.map(({ name }) => groupOf(name)))].map((value) => ({
     value,
@@ -100,7 +117,7 @@ export function ReportTabs({
         label="Groups of reports"
         choices={groups}
         chosen={group}
-        onChoose={(next) => next !== group && choose(inGroup(next)[0])}
+        onChoose={(next) => next !== group && choose(lastOf(next))}
       />
       {titleOf(chosen.name) !== group && (
         <div class="row">

@@ -10,7 +10,8 @@ export const ControlLabels = createContext<Record<string, string>>({});
 
 /** Without a label of its own, `any-thread` becomes "Any thread". */
 export const labelOf = (name: string, label = ""): string =>
-  label || sentence(name.replaceAll("-", " "));
+  label ||
+  sentence(name.replace("gb-per-s", "GB/s").replace("tflops", "TFLOP/s").replaceAll("-", " "));
 
 export function usePageWords(): (message: string) => string {
   const labels = useContext(ControlLabels);
@@ -20,6 +21,9 @@ export function usePageWords(): (message: string) => string {
       .replace(/(?<![\w-])--report[ =]([\w-]+)/g, (flag, name: string) =>
         isReport(name) ? `the tab “${titleOf(name)}”` : flag,
       )
+      .replace(/(?<![\w-])--mode (\w+)/g, "the tab “$1”")
+      .replace(": --base ", ", on the command line: trace-diff --base ")
+      .replace(/(?<=^|see )\w+_\w+/g, (name) => (isReport(name) ? `“${titleOf(name)}”` : name))
       .replace(/(?<![\w-])--table[ =](\w+)/g, "the table “$1”")
       .replace(/(?<![\w-])--([a-z][a-z0-9-]*)/g, (flag, name: string) =>
         Object.hasOwn(labels, name) ? `“${labelOf(name, labels[name])}”` : flag,

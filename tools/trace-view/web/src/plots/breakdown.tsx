@@ -14,6 +14,7 @@ import {
 import { ask } from "../data/server";
 import type { Frame, Report, Subject } from "../data/types";
 import { When } from "../parts/messages";
+import { usePageWords } from "../parts/page_words";
 import { useLoad } from "../state/load";
 import type { Theme } from "../state/screen";
 import { Chart, Panel, type Plot } from "./chart";
@@ -135,6 +136,7 @@ export function DeviceTime(props: { subject: Subject; frame: Frame; noun: string
 export function Recommendations({ report }: { report: Report }): VNode {
   const table = tableOf(report, "recommendations");
   const loaded = useLoad(table?.frame, async () => (table ? recordsOf(table) : []));
+  const inPageWords = usePageWords();
   const nextStep = textIn(figureOf(report, "summary_nextstep"));
   const list = (tips: Fields[]): VNode[] => {
     const topics = [...new Set(tips.map((tip) => textIn(tip.description)))];
@@ -145,7 +147,7 @@ export function Recommendations({ report }: { report: Report }): VNode {
           {tips
             .filter((tip) => textIn(tip.description) === topic)
             .map((tip) => (
-              <li>{tip.link}</li>
+              <li>{inPageWords(textIn(tip.link))}</li>
             ))}
         </ul>
       </>
@@ -156,7 +158,7 @@ export function Recommendations({ report }: { report: Report }): VNode {
       <div class="advice" tabIndex={0}>
         {nextStep && (
           <p>
-            <strong>{nextStep}</strong>
+            <strong>{inPageWords(nextStep)}</strong>
           </p>
         )}
         <When loaded={loaded}>{(tips) => list(tips.filter((tip) => tip.tip_type !== "faq"))}</When>

@@ -28,10 +28,10 @@ export function colourOf(meaning: string, theme: Theme): string {
 
 /**
  * For groups without a meaning here, such as kinds of operations. A name keeps its colour from run
- * to run unless another has taken it, and none looks like communication or a copy.
+ * to run unless another has taken it, and none has a colour with a meaning.
  */
 export function coloursOfGroups(names: string[], theme: Theme): Map<string, string | undefined> {
-  const SERIES = [0, 4, 5, 6, 10, 9, 3, 8];
+  const SERIES = [12, 13, 14, 15, 16, 17];
   const places = new Map<string, number>();
   for (const name of [...names].sort()) {
     let place = parseInt(fingerprint(name), 36) % SERIES.length;

@@ -6,6 +6,7 @@ import { type Fields, numberIn, recordsOf, textIn } from "../data/records";
 import type { Frame } from "../data/types";
 import { When } from "../parts/messages";
 import { useLoad } from "../state/load";
+import { toLongestGap } from "../state/timeline_links";
 import { type Bar, Bars, MOST_BARS } from "./bars";
 import { Panel } from "./chart";
 
@@ -24,13 +25,20 @@ function causeBars(rows: Fields[]): Bar[] {
     .map((cause) => {
       const value = sum(rows.filter((row) => row.cause === cause));
       const note = [readable(value / sum(rows), "fraction"), EXPLANATIONS.get(cause)];
-      return { label: cause, note: note.filter(Boolean).join(", "), value, meaning: cause };
+      return {
+        label: cause,
+        note: note.filter(Boolean).join(", "),
+        value,
+        meaning: cause,
+        place: toLongestGap(cause),
+      };
     })
     .sort((left, right) => right.value - left.value);
 }
 
 const nameBar = (row: Fields): Bar => ({
   label: textIn(row.name),
+  place: toLongestGap(textIn(row.cause), textIn(row.name)),
   note: textIn(row.cause),
   value: numberIn(row.idle_ns),
   meaning: textIn(row.cause),

@@ -2,7 +2,8 @@
 
 import { currentPlace, only, optionKey, type Place } from "./location";
 
-const SELECTING_OPTIONS = ["steps", "within", "step-marker", "comm-kernels"];
+/** These choose and label the events of every timed report. */
+export const SELECTING_OPTIONS = ["steps", "within", "step-marker", "comm-kernels"];
 
 /** The timeline of the run that is shown, with the same steps. */
 const inTimeline = (place: Place): Place => ({
@@ -11,7 +12,9 @@ const inTimeline = (place: Place): Place => ({
   ...place,
 });
 
-export const toLongestGap = (cause: string): Place => inTimeline({ gap: cause });
+export const toLongestGap = (cause: string, name?: string): Place =>
+  inTimeline({ gap: cause, gap_name: name });
+export const toSearch = (name: string): Place => inTimeline({ find: name });
 export const toLongestEvent = (name: string): Place => inTimeline({ find: name, longest: "1" });
 export const toTime = (startNs: string, durationNs: string): Place =>
   inTimeline({ at: `${startNs}:${durationNs}` });

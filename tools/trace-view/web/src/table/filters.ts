@@ -57,7 +57,8 @@ export const isCondition = (filter: string): boolean =>
 
 /** A step, or JavaScript of `value`. */
 export function meaningOf(filter: string, { name: column, unit }: Column): Step | string {
-  const [, relation, digits, suffix = ""] = LIMIT.exec(filter) ?? [];
+  const [, relation, digits, suffix = ""] =
+    LIMIT.exec(filter.replace(/(?<=\d),(?=\d{3}\b)/g, "")) ?? [];
   if (relation && digits) {
     const number = inOwnUnit(digits, suffix, unit);
     return { step: "limit", column, relation: relation.replace(/=+/, "="), number };

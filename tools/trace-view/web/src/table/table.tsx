@@ -1,6 +1,7 @@
 // The one table of every report, with its tools.
 
 import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { counted, isText, whole } from "../data/format";
 import { ask } from "../data/server";
 import type { Frame, Row, Subject } from "../data/types";
@@ -95,6 +96,19 @@ export function Table({
   const viewed = useLoad([table.frame, view], () => applyView(table, view));
   const frame = viewed.value?.frame ?? table;
   const [selected, select] = useSelection(frame, linked);
+  // A link to a row must not leave that row below the pictures, which grow as they load.
+  const section = useRef<HTMLElement>(null);
+  const isLinkedTo = useRef(place.row !== undefined);
+  useEffect(() => {
+    const node = section.current;
+    if (!node?.parentElement || !isLinkedTo.current) return;
+    const observer = new ResizeObserver(() => node.scrollIntoView({ block: "nearest" }));
+    observer.observe(node.parentElement);
+    const stop = (): void => observer.disconnect();
+    for (const type of ["wheel", "pointerdown", "keydown"])
+      addEventListener(type, stop, { once: true });
+    return stop;
+  }, []);
   const columns = frame.columns
     .map(({ name }) => name)
     .filter((name) => !view.hidden.includes(name));
@@ -105,7 +119,7 @@ export function Table({
   }));
 
   return (
-    <section class="card table" style={{ "--rows": table.size }}>
+    <section ref={section} class="card table" style={{ "--rows": table.size }}>
       <div class="toolbar">
         {children}
         <Field

@@ -46,8 +46,17 @@ export function withoutView(place: Place): Place {
   return Object.fromEntries(Object.entries(place).filter(([key]) => !isOfTable(key)));
 }
 
-export const shownColumns = (frame: Frame, view: View): Column[] =>
-  frame.columns.filter(({ name, is_empty }) => !view.hidden.includes(name) && !is_empty);
+/** Of an event's many columns, these must be in sight beside the timeline. */
+const FIRST_OF_EVENTS = ["name", "start_ns", "duration_ns"];
+
+export function shownColumns(frame: Frame, view: View): Column[] {
+  const shown = frame.columns.filter(
+    ({ name, is_empty }) => !view.hidden.includes(name) && !is_empty,
+  );
+  const isFirst = ({ name }: Column): boolean =>
+    frame.name === "events" && FIRST_OF_EVENTS.includes(name);
+  return [...shown.filter(isFirst), ...shown.filter((column) => !isFirst(column))];
+}
 
 /** Those that the code names as `row.x` or `row["x"]`, or all if it uses `row` in another way. */
 function columnsReadBy(code: string, frame: Frame): Column[] {

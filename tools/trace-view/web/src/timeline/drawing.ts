@@ -118,7 +118,11 @@ function drawArrow(canvas: Canvas, [fromX, fromY]: Span, [toX, toY]: Span): void
 }
 
 function drawSelection(canvas: Canvas, scene: Scene, { event, arrows }: Selection): void {
+  // The rim keeps the lines in sight both on a bar and beside it.
+  canvas.save();
   canvas.strokeStyle = canvas.fillStyle = scene.theme.text;
+  canvas.shadowColor = scene.theme.surface;
+  canvas.shadowBlur = 3;
   canvas.lineWidth = 1.25;
   for (const [launch, work] of arrows) {
     const [from, to] = [boxOf(scene, launch), boxOf(scene, work)];
@@ -126,8 +130,16 @@ function drawSelection(canvas: Canvas, scene: Scene, { event, arrows }: Selectio
       drawArrow(canvas, [from[0], from[2] + ROW_HEIGHT / 2], [to[0], to[2] + ROW_HEIGHT / 2]);
   }
   const box = boxOf(scene, event);
-  canvas.lineWidth = 2;
-  if (box) canvas.strokeRect(box[0], box[2] + 1, Math.max(3, box[1] - box[0]), ROW_HEIGHT - 1);
+  canvas.restore();
+  if (!box) return;
+  for (const [colour, width] of [
+    [scene.theme.surface, 6],
+    [scene.theme.text, 2],
+  ] as const) {
+    canvas.strokeStyle = colour;
+    canvas.lineWidth = width;
+    canvas.strokeRect(box[0] - 1, box[2], Math.max(3, box[1] - box[0]) + 2, ROW_HEIGHT + 1);
+  }
 }
 
 function drawMeasure(canvas: Canvas, { view, theme }: Scene, [fromNs, toNs]: Span): void {
@@ -187,7 +199,8 @@ function drawRuler(canvas: Canvas, { timeline, view, theme }: Scene): void {
   for (let tick = 0; first + tick * step <= view.toNs; tick++) {
     const x = xOf(view, first + tick * step);
     canvas.fillRect(x, RULER_HEIGHT - 16, 1, 16);
-    drawText(canvas, tick === 0 ? "0" : `+${duration(tick * step)}`, x + 4, 2, 80);
+    const text = tick === 0 ? "0" : `+${duration(tick * step)}`;
+    if (x + 4 + canvas.measureText(text).width < view.width) drawText(canvas, text, x + 4, 2, 80);
   }
 }
 

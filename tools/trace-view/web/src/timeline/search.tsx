@@ -17,7 +17,14 @@ function countOf({ matches = 0, position = 0, event }: Found, selected?: number)
     : `${whole(matches)} found`;
 }
 
-export function EventSearch({ subject }: { subject: Subject }): VNode {
+/** `isPartial` says that an exported page lacks some of the events. */
+export function EventSearch({
+  subject,
+  isPartial,
+}: {
+  subject: Subject;
+  isPartial: boolean;
+}): VNode {
   const place = usePlace();
   const [draft, setDraft] = useState<string>();
   const [last, setLast] = useState<{ search: string; found: Found }>();
@@ -38,21 +45,21 @@ export function EventSearch({ subject }: { subject: Subject }): VNode {
   };
   const followLink = useRef(() => {});
   followLink.current = () => {
-    const { gap, longest } = place;
+    const { gap, gap_name: name, longest } = place;
     if (longest) move("longest");
     if (!gap) return;
     action.run(async () => {
-      const { event } = await ask("find-event", { subject, gap });
+      const { event } = await ask("find-event", { subject, gap, name });
       setLacksGap(event === undefined);
-      adjust({ gap: "", event: event?.toString() });
+      adjust({ gap: "", gap_name: "", event: event?.toString() });
     });
   };
   useEffect(() => followLink.current(), [place.gap, place.longest]);
 
   const status =
     last?.search === text
-      ? countOf(last.found, eventIn(place))
-      : lacksGap && "That cause is not the main one of any single gap";
+      ? countOf(last.found, eventIn(place)) + (isPartial ? " among the longest events" : "")
+      : lacksGap && "This page has no such gap";
   return (
     <>
       <span class="muted" role="status" aria-label="Search result" aria-busy={action.isBusy}>

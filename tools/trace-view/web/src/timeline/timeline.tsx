@@ -158,7 +158,7 @@ function TimelinePanel({ subject, table, outline }: Props & { outline: Timeline 
 
   const tools = (
     <>
-      <EventSearch subject={subject} />
+      <EventSearch subject={subject} isPartial={Boolean(table?.left_out)} />
       {measure && <strong aria-label="Measured time">↔ {duration(measure[1] - measure[0])}</strong>}
       <span class="muted" aria-label="Time in sight">
         {duration(toNs - fromNs)}
