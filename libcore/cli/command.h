@@ -44,6 +44,9 @@ struct Command {
   /// A command line and what it does. Tests run them all.
   std::vector<Definition> examples;
 
+  /// For `-h`, which is one screen: the common options by name, each with a few words.
+  std::vector<Definition> common_options;
+
   std::vector<std::string> paragraphs;
   std::vector<OptionGroup> groups;
   std::vector<Section> sections;

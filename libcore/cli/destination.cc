@@ -71,6 +71,8 @@ Destination::Destination(OutputChoice choice, std::vector<GuardedInput> inputs,
     format_ = &OutputFormatNamed(is_terminal && !choice_.is_csv_on_terminal ? "table" : "csv");
   }
 
+  if (choice_.sql && choice_.summary_key)
+    throw Error("--get prints a value of a report's summary, so it does not go with --sql");
   WarnOfUnusedOptions();
 
   std::error_code error;
@@ -102,6 +104,7 @@ void Destination::WarnOfUnusedOptions() {
     const RowOptions& rows = choice_.rows;
     const auto options = std::to_array<std::pair<std::string_view, bool>>({
         {"table", choice_.table.has_value()},
+        {"sql", choice_.sql.has_value()},
         {"filter", rows.filter != nullptr},
         {"sort", !rows.sort.empty()},
         {"columns", !rows.columns.empty()},

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "cli/manuals.h"
 #include "cli/tool.h"
 #include "run/open.h"
 
@@ -28,17 +29,24 @@ Option TableOption(const Catalog& catalog, OutputChoice& output) {
           .value_name = "NAME",
           .help = "The table to write; the first is the default.",
           .choices = names,
-          .set = [&](const std::string& name) { output.table = name; }};
+          .set = [&](const std::string& name) { output.table = name; },
+          .why_unused = [&output] { return output.sql ? "--sql names its own tables" : ""; }};
 }
 
 OptionGroup ReportSelection(const Catalog& catalog, ReportChoice& report, OutputChoice& output) {
-  return {"Report",
-          {KindOption(catalog, "The analysis to run; see the list below.", report.kind),
-           {.name = "list-reports",
-            .help = "Print the reports that the input supports.",
-            .set = [&](const std::string&) { report.lists_reports = true; }},
-           TableOption(catalog, output),
-           GetOption(output)}};
+  Option kind = KindOption(catalog, "The analysis to run; see the list below.", report.kind);
+  kind.why_unused = [&output] { return output.sql ? "--sql names its own reports" : ""; };
+  return {
+      "Report",
+      {kind,
+       {.name = "list-reports",
+        .help = "Print the reports that the input supports; on a terminal, also what each answers.",
+        .set = [&](const std::string&) { report.lists_reports = true; }},
+       TableOption(catalog, output),
+       GetOption(output),
+       SqlOption("Each report is a table of its own name, such as summary or critical_path, and "
+                 "its other tables are REPORT_TABLE.",
+                 output)}};
 }
 
 OptionGroup OptionsOfKinds(const Catalog& catalog, GivenOptions& given) {
@@ -85,11 +93,11 @@ int ListReports(const Catalog& catalog, std::span<const std::string> inputs,
   Diagnostics of_no_interest;
   const std::optional<Run> run =
       inputs.empty() ? std::nullopt : std::optional(OpenRun(inputs, options, of_no_interest));
+  const bool is_terminal = isatty(STDOUT_FILENO) != 0;
   std::string text;
   for (const ReportKind& kind : catalog.kinds()) {
     if (run && !kind.Supports(*run)) continue;
-    text += isatty(STDOUT_FILENO) != 0 ? fmt::format("{:21}{}\n", kind.name, kind.description)
-                                       : kind.name + "\n";
+    text += is_terminal ? HelpEntry(kind.name, kind.description) : kind.name + "\n";
   }
   PrintToStdout(text);
   return kExitSuccess;

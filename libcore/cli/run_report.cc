@@ -2,6 +2,7 @@
 
 #include "cli/table_choice.h"
 #include "cli/tool.h"
+#include "reports/query.h"
 
 namespace tracekit::cli {
 
@@ -20,6 +21,17 @@ int RunReport(ReportTask task, const OutputChoice& choice, Diagnostics& diagnost
   Report report = output.Compute(diagnostics);
   const bool fails_gate = report.fails_gate;
   output.Deliver(std::move(report), diagnostics, console);
+  return fails_gate ? kExitDifference : kExitSuccess;
+}
+
+int RunQuery(const Run& run, const GivenOptions& given, const OutputChoice& choice,
+             Diagnostics& diagnostics, Console& console) {
+  std::vector<GuardedInput> inputs;
+  AppendInputsOf(run, inputs);
+  Destination destination(choice, std::move(inputs));
+  Report report = QueryReports(run, choice.sql.value_or(""), given, diagnostics);
+  const bool fails_gate = report.fails_gate;
+  destination.Deliver(std::move(report), diagnostics, console);
   return fails_gate ? kExitDifference : kExitSuccess;
 }
 

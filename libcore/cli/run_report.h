@@ -26,4 +26,8 @@ class ReportOutput {
 int RunReport(ReportTask task, const OutputChoice& choice, Diagnostics& diagnostics,
               Console& console);
 
+/// The same for `--sql`, which takes the place of a report.
+int RunQuery(const Run& run, const GivenOptions& given, const OutputChoice& choice,
+             Diagnostics& diagnostics, Console& console);
+
 }  // namespace tracekit::cli

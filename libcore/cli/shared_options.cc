@@ -95,6 +95,13 @@ Option GetOption(OutputChoice& output) {
           .set = [&](const std::string& key) { output.summary_key = key; }};
 }
 
+Option SqlOption(std::string_view tables, OutputChoice& output) {
+  return {.name = "sql",
+          .value_name = "QUERY",
+          .help = fmt::format("Write the result of one SELECT in place of the table. {}", tables),
+          .set = [&](const std::string& query) { output.sql = query; }};
+}
+
 OptionGroup RowSelection(RowOptions& rows) {
   return {
       "Rows, in the order in which these apply",
@@ -123,21 +130,23 @@ OptionGroup RowSelection(RowOptions& rows) {
 }
 
 OptionGroup OutputOptions(OutputChoice& output) {
-  return {"Output",
-          {{.name = "output",
-            .letter = 'o',
-            .value_name = "FILE",
-            .help = "Write to FILE, which appears whole or not at all. A name that ends in .gz is "
-                    "compressed.",
-            .set = [&](const std::string& path) { output.path = path; }},
-           {.name = "format",
-            .value_name = "FORMAT",
-            .help = "The output format; the default follows from the output's extension.",
-            .choices = OutputFormatNames(),
-            .set = [&](const std::string& name) { output.SetFormat(name); }},
-           {.name = "no-formula-guard",
-            .help = "Put no apostrophe before CSV and TSV cells that a spreadsheet would run.",
-            .set = [&](const std::string&) { output.has_formula_guard = false; }}}};
+  return {
+      "Output",
+      {{.name = "output",
+        .letter = 'o',
+        .value_name = "FILE",
+        .help =
+            "Write to FILE, which appears whole or not at all. A name that ends in .gz or .zst is "
+            "compressed.",
+        .set = [&](const std::string& path) { output.path = path; }},
+       {.name = "format",
+        .value_name = "FORMAT",
+        .help = "The output format; the default follows from the output's extension.",
+        .choices = OutputFormatNames(),
+        .set = [&](const std::string& name) { output.SetFormat(name); }},
+       {.name = "no-formula-guard",
+        .help = "Put no apostrophe before CSV and TSV cells that a spreadsheet would run.",
+        .set = [&](const std::string&) { output.has_formula_guard = false; }}}};
 }
 
 std::vector<Section> ReferenceSections(const std::string& status_1) {

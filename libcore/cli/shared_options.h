@@ -18,6 +18,7 @@ struct OutputChoice {
   const OutputFormat* format = nullptr;  ///< Null to go by the path.
   std::optional<std::string> table;
   std::optional<std::string> summary_key;
+  std::optional<std::string> sql;
   RowOptions rows;
   bool has_formula_guard = true;
   bool is_grouped = false;
@@ -40,6 +41,8 @@ OptionGroup RowSelection(RowOptions& rows);
 OptionGroup OutputOptions(OutputChoice& output);
 
 Option GetOption(OutputChoice& output);
+/// `tables` is the sentence of its help that names the tables.
+Option SqlOption(std::string_view tables, OutputChoice& output);
 
 /// Has the console show the progress of reading, and any long wait for the store.
 void ReportTo(Console& console, RunOptions& run);

@@ -4,11 +4,13 @@
 
 #include "base/suggest.h"
 #include "output/groups.h"
+#include "reports/query.h"
 
 namespace tracekit::cli {
 
 WantedTables WantedTablesOf(const ReportTask& task, const OutputChoice& choice, bool holds_all) {
   const std::vector<std::string>& tables = task.plan().tables;
+  if (choice.sql) return TablesNamedIn(*choice.sql, tables);
   if (tables.empty()) return {};
   if (choice.table && std::ranges::count(tables, *choice.table) == 0) {
     if (std::ranges::count(task.kind().tables, *choice.table) > 0)
@@ -24,7 +26,7 @@ WantedTables WantedTablesOf(const ReportTask& task, const OutputChoice& choice, 
 std::vector<std::string> KeepChosenTables(Report& report, const OutputChoice& choice,
                                           bool holds_all) {
   std::vector<std::string> others;
-  if (!choice.table && holds_all && !choice.is_grouped) return others;
+  if (choice.sql || (!choice.table && holds_all && !choice.is_grouped)) return others;
   const std::string chosen = choice.table.value_or(report.tables.front().name);
   for (const Table& table : report.tables) {
     if (table.name != chosen) others.push_back(table.name);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <thread>
 
@@ -75,9 +76,10 @@ OptionGroup GeneralOptions(const Command& command, Console& console, std::string
             [&](const std::string&) {
               answer = fmt::format("{} (tracekit) {}\n", command.name, TRACEKIT_VERSION);
             }},
-       {.name = "help", .letter = 'h', .help = "Print this help.", .set = [&](const std::string&) {
-          wants_help = true;
-        }}}};
+       {.name = "help",
+        .letter = 'h',
+        .help = "Print this help. -h prints only one screen of it.",
+        .set = [&](const std::string&) { wants_help = true; }}}};
 }
 
 }  // namespace
@@ -97,11 +99,12 @@ int RunTool(int argc, char** argv, const std::function<Command()>& define,
     bool wants_help = false;
     command.groups.push_back(GeneralOptions(command, console, answer, wants_help));
     Diagnostics warnings;
-    const std::vector<std::string> operands =
-        ParseArguments(command, {argv + std::min(argc, 1), argv + argc}, warnings);
+    const std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+    const std::vector<std::string> operands = ParseArguments(command, words, warnings);
     if (wants_help) {
       const Verb* const verb = command.VerbIn(operands);
-      answer = HelpText(verb != nullptr ? command.Narrowed(*verb) : command);
+      const auto text_of = std::ranges::count(words, "--help") > 0 ? HelpText : ShortHelpText;
+      answer = text_of(verb != nullptr ? command.Narrowed(*verb) : command);
     }
     if (!answer.empty()) {
       PrintToStdout(answer);

@@ -22,12 +22,14 @@ size_t TotalWidth(const std::vector<ColumnLayout>& columns) {
   return total - std::min(total, kColumnGap);
 }
 
-/// Of `total_ns` and of `stepTimeMs`.
+/// Of `delta_percent` and of `stepTime`. A word keeps the underscore before it, and a single
+/// letter, as in `p_value`, is no word of its own.
 std::vector<std::string> WordsOf(std::string_view name) {
   std::vector<std::string> words(1);
   char last = '\0';
   for (const char c : name) {
-    if (last == '_' || (last >= 'a' && last <= 'z' && c >= 'A' && c <= 'Z')) words.emplace_back();
+    const bool starts_word = c == '_' || (last >= 'a' && last <= 'z' && c >= 'A' && c <= 'Z');
+    if (starts_word && words.back().size() > 1) words.emplace_back();
     words.back() += c;
     last = c;
   }
@@ -64,17 +66,19 @@ std::vector<ColumnLayout> Narrowed(std::vector<ColumnLayout> columns, size_t wid
 
 std::vector<std::string> ColumnLayout::HeaderLines() const {
   std::vector<std::string> lines(1);
-  for (const std::string& word : WordsOf(column.name)) {
-    if (!lines.back().empty() && lines.back().size() + word.size() > width) lines.emplace_back();
-    lines.back() += word;
+  for (const std::string& word : WordsOf(heading)) {
+    if (lines.back().empty() || lines.back().size() + word.size() <= width) {
+      lines.back() += word;
+    } else {
+      lines.push_back(word.substr(word.starts_with('_') ? 1 : 0));
+    }
   }
   return lines;
 }
 
 void FitColumns(std::vector<ColumnLayout>& columns, std::optional<size_t> width) {
   std::vector<ColumnLayout> roomy = columns;
-  for (ColumnLayout& layout : roomy)
-    layout.width = std::max(layout.width, layout.column.name.size());
+  for (ColumnLayout& layout : roomy) layout.width = std::max(layout.width, layout.heading.size());
   if (!width || TotalWidth(roomy) <= *width) {
     columns = roomy;
     return;

@@ -21,6 +21,7 @@ struct ColumnLayout {
   };
 
   Column column;
+  std::string heading;
   bool is_name = false;
 
   /// Measured from the rows.
@@ -31,7 +32,7 @@ struct ColumnLayout {
 
   Fate fate = Fate::kShown;
 
-  /// The column's name, broken after underscores to fit `width`.
+  /// The heading, broken between its words to fit `width`.
   std::vector<std::string> HeaderLines() const;
 
   size_t full_width() const { return width + (column.has_bar ? 1 + kBarWidth : 0); }

@@ -8,13 +8,18 @@
 #include "base/error.h"
 #include "base/fingerprint.h"
 #include "base/suggest.h"
+#include "output/headings.h"
 #include "output/row_order.h"
 
 namespace tracekit {
 namespace {
 
+/// By its name, or by the heading that a terminal shows.
 size_t ColumnNamed(const Table& table, std::string_view option, std::string_view name) {
   if (const std::optional<size_t> column = table.FindColumn(name)) return *column;
+  const std::vector<std::string> headings = HeadingsOf(table.columns);
+  if (const auto found = std::ranges::find(headings, name); found != headings.end())
+    return static_cast<size_t>(found - headings.begin());
   std::vector<std::string> names;
   names.reserve(table.columns.size());
   for (const Column& column : table.columns) names.push_back(column.name);

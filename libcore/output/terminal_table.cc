@@ -12,6 +12,7 @@
 #include "base/utf8.h"
 #include "model/row_buffer.h"
 #include "output/column_layout.h"
+#include "output/headings.h"
 #include "output/readable.h"
 #include "output/writer.h"
 
@@ -81,6 +82,7 @@ class TerminalTable {
       table_.rows([this](Row row) { WriteBlock(row); });
       return;
     }
+    ReadRows();
     Measure();
     FitColumns(columns_, options_.width);
     WriteHeader();
@@ -152,7 +154,17 @@ class TerminalTable {
     WriteLine(std::string(kTitle) + Styled(Sparkline(heights), kCyan));
   }
 
+  std::optional<int64_t> TimeStampAt(Row row, size_t i) const {
+    return IsTimeStamp(columns_[i].column) ? IntegerIn(CellAt(row, i)) : std::nullopt;
+  }
+
   std::string TextAt(Row row, size_t i) const {
+    const std::optional<int64_t> stamp_ns = TimeStampAt(row, i);
+    if (stamp_ns && origin_ns_) {
+      const long double after_ns =
+          static_cast<long double>(*stamp_ns) - static_cast<long double>(*origin_ns_);
+      return fmt::format("{:.3f} ms", static_cast<double>(after_ns / 1e6L));
+    }
     const bool shows_leaf = columns_[i].is_name && depth_column_ && leaf_column_;
     std::string text =
         ReadableText(CellAt(row, shows_leaf ? *leaf_column_ : i), columns_[i].column.unit);
@@ -172,14 +184,26 @@ class TerminalTable {
     return ++sections_.back().rows > kRowsPerSection;
   }
 
-  void Measure() {
+  void ReadRows() {
+    const std::vector<std::string> headings = HeadingsOf(table_.columns);
     for (const Column& column : std::span(table_.columns).first(table_.width_for_people())) {
       columns_.push_back({.column = column,
+                          .heading = headings[columns_.size()],
                           .is_name = column.name == table_.name_column,
                           .fate = column.is_for_scripts ? Fate::kHidden : Fate::kShown});
     }
     table_.rows([this](Row row) {
       if (IsPastSectionStart(row)) return;
+      rows_.Append(row);
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        if (const std::optional<int64_t> stamp_ns = TimeStampAt(row, i))
+          origin_ns_ = std::min(*stamp_ns, origin_ns_.value_or(*stamp_ns));
+      }
+    });
+  }
+
+  void Measure() {
+    rows_.ForEach([this](Row row) {
       for (size_t i = 0; i < columns_.size(); ++i) {
         ColumnLayout& layout = columns_[i];
         const std::string text = TextAt(row, i);
@@ -189,7 +213,6 @@ class TerminalTable {
         const double number = NumberIn(CellAt(row, i)).value_or(0);
         if (std::isfinite(number)) layout.largest = std::max(layout.largest, number);
       }
-      rows_.Append(row);
       ++row_count_;
     });
     while (columns_.size() > rows_.width() && columns_.back().column.is_optional)
@@ -255,8 +278,11 @@ class TerminalTable {
   void WriteFootnotes() {
     std::vector<std::string> constants;
     std::vector<std::string> left_out;
+    std::vector<std::string> origins;
     for (const ColumnLayout& layout : columns_) {
-      const std::string& name = layout.column.name;
+      const std::string& name = layout.heading;
+      if (origin_ns_ && IsTimeStamp(layout.column) && layout.fate <= Fate::kConstant)
+        origins = {fmt::format("{} ns on the trace's clock", *origin_ns_)};
       if (layout.fate == Fate::kLeftOut) left_out.push_back(name);
       if (layout.fate == Fate::kConstant && !layout.first_text.empty()) {
         constants.push_back(name + " = " + layout.first_text);
@@ -269,6 +295,7 @@ class TerminalTable {
     }
     if (row_count_ == 0) WriteLine("(no rows)", kDim);
     WriteFootnote("more rows (see --top):", more_rows);
+    WriteFootnote("times count from", origins);
     WriteFootnote("in every row:", constants);
     WriteFootnote("no room for (see --columns):", left_out);
     WriteFootnote("other tables (see --table):", options_.other_tables);
@@ -284,6 +311,7 @@ class TerminalTable {
   std::vector<ColumnLayout> columns_;
   RowBuffer rows_;
   int64_t row_count_ = 0;
+  std::optional<int64_t> origin_ns_;  ///< The earliest time stamp in the rows.
   bool has_footnotes_ = false;
 };
 

@@ -11,6 +11,7 @@ namespace {
 
 /// Adds what another report means by an option of the same name.
 void MergeInto(Option& merged, const Option& other) {
+  if (other.help.starts_with(merged.help)) merged.help = other.help;
   if (merged.help.find(other.help) == std::string::npos) merged.help += " " + other.help;
   for (const std::string& choice : other.choices) {
     if (std::ranges::count(merged.choices, choice) == 0) merged.choices.push_back(choice);

@@ -4,288 +4,34 @@
 #include <fmt/ranges.h>
 #include <sqlite3.h>
 
-#include <algorithm>
 #include <array>
-#include <exception>
-#include <optional>
-#include <set>
 
 #include "base/text.h"
-#include "io/json_value.h"
-#include "store/checked_views.h"
-#include "store/rows.h"
-#include "store/sql_functions.h"
+#include "store/statement.h"
 
 namespace tracekit::store {
 namespace {
 
-/// SQL has no types for a result's columns, so they are judged by this many rows.
-constexpr int kSampleRows = 100;
-
-/// Denies what writes nothing by SQLite's account, but opens other files or changes the connection.
-int Authorize(void* checked_views, int action, const char* subject, const char* detail,
-              const char* /*database*/, const char* view) {
-  if (action == SQLITE_READ && checked_views != nullptr)
-    static_cast<CheckedViews*>(checked_views)
-        ->NoteRead(subject, detail, view != nullptr ? view : "");
-  if (action == SQLITE_PRAGMA) {
-    const std::string pragma = ToLower(subject);
-    return pragma == "table_info" || pragma == "table_list" ? SQLITE_OK : SQLITE_DENY;
+std::string AdviceOnViews(SqliteDatabase& database, const std::string& sql,
+                          std::string_view message) {
+  constexpr auto kViews = std::to_array<std::string_view>(
+      {"runs", "events", "summaries", "sources", "csv_rows", "parsers"});
+  if (message.starts_with("no such table"))
+    return fmt::format("the views are {}", fmt::join(kViews, ", "));
+  const std::string text = ToLower(ReplaceAll(sql, "\n", " "));
+  for (const std::string_view view : kViews) {
+    if (text.find(fmt::format("from {}", view)) != std::string::npos)
+      return fmt::format("{} has {}", view, ColumnsOf(database, view));
   }
-  constexpr std::array kDenied = {SQLITE_ATTACH, SQLITE_DETACH, SQLITE_TRANSACTION,
-                                  SQLITE_SAVEPOINT};
-  return std::ranges::find(kDenied, action) != kDenied.end() ? SQLITE_DENY : SQLITE_OK;
+  return "";
 }
 
-std::string ColumnsOf(SqliteDatabase& database, std::string_view view) {
-  SqliteQuery query = database.Query("SELECT group_concat(name, ', ') FROM pragma_table_info(?)");
-  query.Bind(1, view);
-  return query.Next() ? std::string(query.Text(0)) : "";
-}
-
-class Statement {
- public:
-  /// `views` may be null.
-  Statement(SqliteDatabase& database, std::unique_ptr<CheckedViews> views, Sql sql,
-            Diagnostics& diagnostics)
-      : database_(database),
-        views_(std::move(views)),
-        diagnostics_(diagnostics),
-        sql_(std::move(sql)),
-        query_(Prepare()) {
-    WarnOfQuotedText();
-    BindParameters();
-    if (views_) views_->CheckWhatViewsMiss();
-    if (sql_.watch) StartWatching();
-  }
-  Statement(const Statement&) = delete;
-  Statement& operator=(const Statement&) = delete;
-  ~Statement() { sqlite3_progress_handler(database_.handle(), 0, nullptr, nullptr); }
-
-  /// Valid until the next call. Nothing at the end.
-  std::optional<Row> Next() {
-    // The views check the rows through other connections while this one holds its lock.
-    if (views_ && !is_done_ && !turn_) turn_.emplace(SqliteTurn::Kind::kNestedReading);
-    if (is_done_ || !Explained([this] { return query_.Next(); })) {
-      is_done_ = true;
-      turn_.reset();
-      return std::nullopt;
-    }
-    blobs_.clear();
-    for (int i = 0; i < sqlite3_column_count(query_.handle()); ++i) {
-      if (sqlite3_column_type(query_.handle(), i) != SQLITE_BLOB) continue;
-      std::string& hex = blobs_[static_cast<size_t>(i)];
-      for (const char byte : query_.Text(i))
-        hex += fmt::format("{:02X}", static_cast<uint8_t>(byte));
-    }
-    ReadRow(query_, cells_);
-    for (const auto& [column, hex] : blobs_) cells_[column] = hex;
-    return cells_;
-  }
-
-  std::vector<std::string> ColumnNames() const {
-    std::vector<std::string> names(static_cast<size_t>(sqlite3_column_count(query_.handle())));
-    for (size_t i = 0; i < names.size(); ++i)
-      names[i] = sqlite3_column_name(query_.handle(), static_cast<int>(i));
-    return UniqueNames(std::move(names), "column");
-  }
-
- private:
-  [[noreturn]] static void Refuse() {
-    throw Error(
-        "SQL: query only reads, with SELECT (trace-store --help lists what changes a store)");
-  }
-
-  void StartWatching() {
-    constexpr int kStepsBetweenChecks = 10'000;
-    const auto must_stop = [](void* context) {
-      auto& statement = *static_cast<Statement*>(context);
-      try {
-        statement.sql_.watch();
-        return 0;
-      } catch (...) {
-        statement.interruption_ = std::current_exception();
-        return 1;
-      }
-    };
-    sqlite3_progress_handler(database_.handle(), kStepsBetweenChecks, must_stop, this);
-  }
-
-  /// Blames a failure on the SQL, unless it is the file's.
-  template <typename Work>
-  std::invoke_result_t<Work> Explained(const Work& work) {
-    try {
-      return work();
-    } catch (const Error&) {
-      if (interruption_) std::rethrow_exception(interruption_);
-      if (views_) views_->RethrowFault();
-      const int code = sqlite3_errcode(database_.handle());
-      const std::string message = sqlite3_errmsg(database_.handle());
-      if (code == SQLITE_AUTH || message.starts_with("cannot modify")) Refuse();
-      if (code != SQLITE_ERROR && code != SQLITE_TOOBIG && code != SQLITE_MISMATCH) throw;
-      const std::string place = Place();
-      throw Error(fmt::format("SQL: {}{}{}", place, message, AdviceFor(message)));
-    }
-  }
-
-  std::string Place() const {
-#if SQLITE_VERSION_NUMBER >= 3038000
-    const auto offset = static_cast<size_t>(sqlite3_error_offset(database_.handle()));
-    if (offset > sql_.text.size()) return "";
-    const std::string_view before = std::string_view(sql_.text).substr(0, offset);
-    return fmt::format("line {}, column {}: ", std::ranges::count(before, '\n') + 1,
-                       offset - (before.rfind('\n') + 1) + 1);
-#else
-    return "";
-#endif
-  }
-
-  std::string AdviceFor(std::string_view message) const {
-    constexpr auto kViews = std::to_array<std::string_view>(
-        {"runs", "events", "summaries", "sources", "csv_rows", "parsers"});
-    if (message.starts_with("no such table"))
-      return fmt::format(" (the views are {})", fmt::join(kViews, ", "));
-    if (!message.starts_with("no such column")) return "";
-    const std::string text = ToLower(ReplaceAll(sql_.text, "\n", " "));
-    for (const std::string_view view : kViews) {
-      if (text.find(fmt::format("from {}", view)) != std::string::npos)
-        return fmt::format(" ({} has {})", view, ColumnsOf(database_, view));
-    }
-    return "";
-  }
-
-  /// SQLite takes a "name" that is no column for text, so a slip of the finger would pass.
-  void WarnOfQuotedText() {
-    sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
-    try {
-      database_.Query(sql_.text);
-    } catch (const Error&) {
-      const std::string_view cause = sqlite3_errmsg(database_.handle());
-      const std::string_view without_advice = cause.substr(0, cause.rfind(" - should this"));
-      Warn("quoted_text",
-           fmt::format("{}, so it is taken as text (write text in single quotes)", without_advice));
-    }
-    sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_DQS_DML, 1, nullptr);
-  }
-
-  SqliteQuery Prepare() {
-    if (sql_.text.find('\0') != std::string::npos) throw Error("SQL: it is binary data, not text");
-    SqliteQuery query = Explained([this] { return database_.Query(sql_.text); });
-    if (query.handle() == nullptr) throw Error("SQL: there is no statement");
-    if (sqlite3_stmt_readonly(query.handle()) == 0 || sqlite3_column_count(query.handle()) == 0)
-      Refuse();
-
-    const std::string_view rest =
-        std::string_view(sql_.text).substr(std::string_view(sqlite3_sql(query.handle())).size());
-    sqlite3_stmt* second = nullptr;
-    const int status = sqlite3_prepare_v2(database_.handle(), rest.data(),
-                                          static_cast<int>(rest.size()), &second, nullptr);
-    const bool has_second = status != SQLITE_OK || second != nullptr;
-    sqlite3_finalize(second);
-    if (has_second) throw Error("SQL: there is more than one statement (run them one at a time)");
-    return query;
-  }
-
-  Cell ValueOf(const std::string& name) {
-    if (const auto number = sql_.numbers.find(name); number != sql_.numbers.end()) {
-      if (const std::optional<int64_t> whole = ParseInteger(number->second)) return *whole;
-      if (const std::optional<double> real = ParseNumber(number->second)) return *real;
-      throw Error(fmt::format("--number: '{}' is not a number", number->second));
-    }
-    const auto text = sql_.texts.find(name);
-    if (text == sql_.texts.end())
-      throw Error(
-          fmt::format("SQL: :{0} has no value (pass --param {0}=TEXT or --number {0}=N)", name));
-    if (ParseNumber(text->second)) {
-      Warn("number_as_text",
-           fmt::format(
-               ":{} is text, which SQL sorts after every number (for a number, pass --number)",
-               name));
-    }
-    return text->second;
-  }
-
-  void BindParameters() {
-    std::multiset<std::string> unused;
-    for (const auto* const values : {&sql_.texts, &sql_.numbers}) {
-      for (const auto& [name, value] : *values) unused.insert(name);
-    }
-    std::vector<Cell> cells;
-    for (int i = 1; i <= sqlite3_bind_parameter_count(query_.handle()); ++i) {
-      const char* const spelling = sqlite3_bind_parameter_name(query_.handle(), i);
-      if (spelling == nullptr) throw Error("SQL: a parameter has no name (write :name for ?)");
-      cells.push_back(ValueOf(spelling + 1));
-      if (unused.erase(spelling + 1) > 1) throw Error(fmt::format("{} is given twice", spelling));
-    }
-    if (!unused.empty()) throw Error(fmt::format("the SQL has no :{}", *unused.begin()));
-    BindRow(query_, cells);
-  }
-
-  void Warn(DiagnosticCode code, std::string message) {
-    diagnostics_.push_back({Severity::kWarning, code, "SQL", std::move(message)});
-  }
-
-  SqliteDatabase& database_;
-  std::unique_ptr<CheckedViews> views_;
-  Diagnostics& diagnostics_;
-  Sql sql_;
-  std::exception_ptr interruption_;
-  std::optional<SqliteTurn> turn_;
-  SqliteQuery query_;
-  std::vector<Cell> cells_;
-  std::map<size_t, std::string> blobs_;  ///< In hexadecimal, by column.
-  bool is_done_ = false;
-};
-
-std::shared_ptr<Statement> PrepareReadOnly(Store& store, const Sql& sql, Diagnostics& diagnostics) {
-  SqliteDatabase& database = store.database();
-  auto views = store.has_file() ? std::make_unique<CheckedViews>(store) : nullptr;
-  database.Execute("PRAGMA query_only = ON; PRAGMA cache_size = -32768");
-  sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, nullptr);
-  sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, nullptr);
-  sqlite3_set_authorizer(database.handle(), Authorize, views.get());
-  AddSqlFunctions(database);
-  return std::make_shared<Statement>(database, std::move(views), sql, diagnostics);
-}
-
-/// `max(duration_ns)` is a time too.
-Unit UnitOfNumbers(std::string_view name) {
-  for (const std::string_view function : {"sum(", "avg(", "min(", "max(", "median("}) {
-    if (name.starts_with(function) && name.ends_with(')'))
-      name = name.substr(function.size(), name.size() - function.size() - 1);
-  }
-  if (!std::ranges::all_of(name, IsWordChar)) return Unit::kNumber;
-  if (name.ends_with("_ns") && !name.ends_with("start_ns") && !name.ends_with("end_ns"))
-    return Unit::kNanoseconds;
-  if (name.ends_with("_bytes")) return Unit::kBytes;
-  return name.ends_with("percent") ? Unit::kPercent : Unit::kNumber;
-}
-
-bool IsCompactJson(std::string_view text) {
-  std::string compact;
-  return AppendCheckedJson(compact, text) && text.find('\n') == std::string_view::npos;
-}
-
-Unit UnitOf(const std::string& name, size_t column, const RowBuffer& sample) {
-  bool has_text = false;
-  bool is_json = name == "args" || name == "tags" || name == "cells";
-  sample.ForEach([&](Row row) {
-    if (!std::holds_alternative<std::string_view>(row[column])) return;
-    has_text = true;
-    is_json = is_json && IsCompactJson(TextIn(row[column]));
-  });
-  if (is_json) return Unit::kJson;
-  if (has_text) return name == "name" ? Unit::kSymbol : Unit::kText;
-  return UnitOfNumbers(ToLower(name));
-}
-
-void RequireJson(const std::vector<Column>& columns, Row row) {
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const auto* const text = std::get_if<std::string_view>(&row[i]);
-    if (columns[i].unit != Unit::kJson || text == nullptr || IsCompactJson(*text)) continue;
-    throw Error(fmt::format("SQL: a column named {} must hold JSON (give it another name with AS)",
-                            columns[i].name));
-  }
+QueryTarget TargetIn(Store& store, const Sql& sql) {
+  return {.database = store.database(),
+          .views = store.has_file() ? std::make_unique<CheckedViews>(store) : nullptr,
+          .advice = [&database = store.database(), text = sql.text](std::string_view message) {
+            return AdviceOnViews(database, text, message);
+          }};
 }
 
 }  // namespace
@@ -303,29 +49,11 @@ bool HasWriter(Store& store) {
 
 void CheckQuery(const Sql& sql) {
   Store empty = Store::Scratch();
-  Diagnostics repeated_later;
-  PrepareReadOnly(empty, sql, repeated_later);
+  CheckSelect(TargetIn(empty, sql), sql);
 }
 
 Table Query(Store& store, const Sql& sql, Diagnostics& diagnostics) {
-  const std::shared_ptr<Statement> statement = PrepareReadOnly(store, sql, diagnostics);
-  const auto sample = std::make_shared<RowBuffer>();
-  for (int count = 0; count < kSampleRows; ++count) {
-    if (const std::optional<Row> row = statement->Next()) sample->Append(*row);
-  }
-
-  Table table{.name = "query"};
-  for (const std::string& name : statement->ColumnNames())
-    table.columns.push_back({name, UnitOf(name, table.columns.size(), *sample)});
-  table.name_column = table.columns[table.FindColumn("name").value_or(0)].name;
-  table.rows = [statement, sample, columns = table.columns](const RowVisitor& visit) {
-    sample->ForEach(visit);
-    while (const std::optional<Row> row = statement->Next()) {
-      RequireJson(columns, *row);
-      visit(*row);
-    }
-  };
-  return table;
+  return Select(TargetIn(store, sql), sql, diagnostics);
 }
 
 }  // namespace tracekit::store

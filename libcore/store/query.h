@@ -17,6 +17,7 @@ struct Sql {
   /// The values of `:name`.
   std::map<std::string, std::string> texts;
   std::map<std::string, std::string> numbers;
+  bool takes_parameters = true;
 
   /// Called every millisecond or so while it runs. What it throws ends the query.
   std::function<void()> watch;

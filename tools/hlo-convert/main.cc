@@ -48,6 +48,14 @@ cli::Command Define(Arguments& arguments) {
                    {"hlo-convert logs/", "A profile's steps: does the device wait for input?"},
                    {"hlo-convert logs/ --tool hlo_stats --format xprof -o hlo_stats.json",
                     "Time by instruction, as XProf's JSON."}},
+      .common_options = {{"report", "The analysis to run"},
+                         {"list-reports", "The reports of INPUT, and what each answers"},
+                         {"module", "The module to look at, of several"},
+                         {"by", "How to add up the rows, such as by source"},
+                         {"max-bytes", "Exit 1 if a peak is higher"},
+                         {"top", "Only the first N rows"},
+                         {"format", "table, csv, json, markdown, xlsx and more"},
+                         {"output", "Write to a file"}},
       .paragraphs =
           {"INPUT is an HloProto, a bare module, a snapshot, an .xplane.pb profile, a directory of "
            "those, - for stdin, or @NAME for a stored run. The default report is overview_page for "
@@ -97,6 +105,8 @@ int Convert(Arguments& arguments, const std::vector<std::string>& operands, cli:
   cli::ReportTo(console, arguments.run);
   Diagnostics diagnostics;
   const Run run = OpenRun(operands, arguments.run, diagnostics);
+  if (arguments.output.sql)
+    return cli::RunQuery(run, arguments.report.options, arguments.output, diagnostics, console);
   const ReportKind& kind = ChooseReport(run, arguments);
   return cli::RunReport(
       {OwnReports(), kind, {.runs = {run}}, arguments.report.options, diagnostics},

@@ -92,6 +92,14 @@ cli::Command Define(Arguments& arguments) {
                     "Nested JSON, also from a report of any version."},
                    {"nvtx-parse --report benchmark cvcuda/ -o results/",
                     "The statistics of CV-CUDA's benchmark.py."}},
+      .common_options = {{"report", "The analysis to run"},
+                         {"list-reports", "The reports of INPUT, and what each answers"},
+                         {"any-thread", "Also count what other threads launch"},
+                         {"by", "With short-name, leave out counters in names"},
+                         {"top", "Only the first N rows"},
+                         {"sql", "A SELECT over the reports"},
+                         {"format", "table, csv, json, markdown, xlsx and more"},
+                         {"output", "Write to a file"}},
       .paragraphs =
           {"INPUT is an SQLite export, an .nsys-rep capture, the output of nsys stats, a "
            "directory, - for "
@@ -143,13 +151,16 @@ int Parse(Arguments& arguments, const std::vector<std::string>& operands, cli::C
   if (operands.empty())
     throw Error("give an INPUT: an export, a capture, or a report of nsys stats (see --help)");
   cli::ReportTo(console, arguments.run);
-  if (arguments.report.kind != nullptr && arguments.report.kind->name == kBenchmark) {
+  if (arguments.report.kind != nullptr && arguments.report.kind->name == kBenchmark &&
+      !arguments.output.sql) {
     RunBenchmark(arguments, operands, console);
     return cli::kExitSuccess;
   }
 
   Diagnostics diagnostics;
   const Run run = OpenRun(operands, arguments.run, diagnostics);
+  if (arguments.output.sql)
+    return cli::RunQuery(run, arguments.report.options, arguments.output, diagnostics, console);
   const ReportKind& kind = ChooseReport(run, arguments);
   return cli::RunReport(
       {arguments.reports, kind, {.runs = {run}}, arguments.report.options, diagnostics},

@@ -16,6 +16,7 @@
 #include "model/option_values.h"
 #include "reports/all.h"
 #include "reports/layers_diff.h"
+#include "reports/query.h"
 #include "run/open.h"
 
 namespace tracekit {
@@ -74,7 +75,10 @@ cli::OptionGroup GateOptions(Arguments& arguments) {
                        "What to compare; see the list below. The default follows from the inputs.",
                        arguments.mode),
        FailOnOption(arguments), cli::TableOption(Comparisons(), arguments.output),
-       cli::GetOption(arguments.output)}};
+       cli::GetOption(arguments.output),
+       cli::SqlOption(
+           "The mode's first table is diff, and its others are diff_TABLE. The verdict stays.",
+           arguments.output)}};
 }
 
 cli::OptionGroup SideOptions(Arguments& arguments) {
@@ -115,6 +119,14 @@ cli::Command Define(Arguments& arguments) {
                     "Did the peak grow, and is it within the budget?"},
                    {"trace-diff float/ int8/ --layer-info artifacts/ --fail-on culprit",
                     "Did one layer break the quantised model, and how?"}},
+      .common_options = {{"mode", "Compare time, work, memory, calls or tensors"},
+                         {"steps", "Only these steps; 1: leaves out the first"},
+                         {"threshold", "The least change that counts"},
+                         {"base", "Repeats of BASE"},
+                         {"new", "Repeats of NEW"},
+                         {"fail-on", "The verdicts that exit 1"},
+                         {"format", "table, csv, json, markdown, xlsx and more"},
+                         {"output", "Write to a file"}},
       .paragraphs =
           {"BASE and NEW are each a file, a directory, - for stdin, or @NAME for a stored "
            "run. The verdict is same, improved, regressed, different or inconclusive. "
@@ -281,6 +293,8 @@ int Compare(Arguments& arguments, std::vector<std::string> operands, cli::Consol
   cli::ReportOutput output(task, arguments.output);
   Report report = output.Compute(diagnostics);
   const bool fails = ApplyGate(arguments, report);
+  if (arguments.output.sql)
+    QueryComparison(report, task.plan().tables, *arguments.output.sql, diagnostics);
   output.Deliver(std::move(report), diagnostics, console);
   return fails ? cli::kExitDifference : cli::kExitSuccess;
 }

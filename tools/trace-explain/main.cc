@@ -43,6 +43,14 @@ cli::Command Define(Arguments& arguments) {
            {"trace-explain trace.json -o flame.svg", "A flame graph of device time by call path."},
            {"trace-explain trace.json --fail-on input,sync",
             "A CI gate against a slow data loader and against blocking calls."}},
+      .common_options = {{"report", "The analysis to run"},
+                         {"list-reports", "The reports of INPUT, and what each answers"},
+                         {"steps", "Only these steps; 1: leaves out the first"},
+                         {"within", "Only what happens in the ranges of this name"},
+                         {"by", "Add up a tree by module, source or range"},
+                         {"fail-on", "Exit 1 if a finding has such a cause"},
+                         {"format", "table, csv, json, markdown, xlsx and more"},
+                         {"output", "Write to a file"}},
       .paragraphs =
           {"INPUT is any timed run: a trace of PyTorch, Nsight Systems, JAX, TensorFlow or "
            "TT-Metal, a directory with one for each rank, - for stdin, or @NAME for a stored run."},
@@ -74,6 +82,8 @@ int Explain(Arguments& arguments, const std::vector<std::string>& operands, cli:
   cli::ReportTo(console, arguments.run);
   Diagnostics diagnostics;
   const Run run = OpenRun(operands.front(), arguments.run, diagnostics);
+  if (arguments.output.sql)
+    return cli::RunQuery(run, arguments.report.options, arguments.output, diagnostics, console);
   return cli::RunReport({OwnReports(),
                          ChooseReport(run, arguments),
                          {.runs = {run}},

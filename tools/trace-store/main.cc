@@ -185,6 +185,11 @@ cli::Command Define(Arguments& arguments) {
                    {"trace-store delete release-1.4", "Delete it."},
                    {"trace-store check", "Is everything whole?"},
                    {"trace-store import traces.db", "Come from ttnn-trace-viewer."}},
+      .common_options = {{"db", "The store; the default is ./tracekit.db"},
+                         {"tag", "With add: keep a fact with the run"},
+                         {"filter", "Only the rows whose name matches"},
+                         {"format", "table, csv, json, markdown, xlsx and more"},
+                         {"output", "Write to a file"}},
       .paragraphs = {"A store is one SQLite file. A run is added whole or not at all, and any "
                      "number of jobs may add at once. Any report of a stored run equals that "
                      "report of its files.",

@@ -53,6 +53,14 @@ cli::Command Define(Arguments& arguments) {
                     "The distinct matrix multiplications, as JSON Lines."},
                    {"trace-to-csv capture.json ops/ --csv --group --no-duplicates",
                     "A file for each operation, as ttnn-trace-viewer writes them."}},
+      .common_options = {{"report", "The analysis to run"},
+                         {"list-reports", "The reports of INPUT, and what each answers"},
+                         {"steps", "Only these steps; 1: leaves out the first"},
+                         {"filter", "Only the rows whose name matches"},
+                         {"sort", "Sort the rows; with a minus, the largest first"},
+                         {"top", "Only the first N rows"},
+                         {"sql", "A SELECT over the reports"},
+                         {"format", "table, csv, json, markdown, xlsx and more"}},
       .paragraphs =
           {"INPUT is a file, a directory, a zip or a tar of one, - for stdin, or @NAME for a run "
            "that "
@@ -114,6 +122,8 @@ int Convert(Arguments& arguments, const std::vector<std::string>& operands, cli:
   Diagnostics diagnostics;
   cli::ReportTo(console, arguments.run);
   const Run run = OpenRun(operands.front(), arguments.run, diagnostics);
+  if (arguments.output.sql)
+    return cli::RunQuery(run, arguments.report.options, arguments.output, diagnostics, console);
 
   const ReportKind& kind = ChooseReport(run, arguments);
   return cli::RunReport({Reports(), kind, {.runs = {run}}, arguments.report.options, diagnostics},

@@ -14,6 +14,7 @@
 #include "io/mapped_file.h"
 #include "io/process.h"
 #include "reports/all.h"
+#include "reports/query.h"
 #include "run/csv_run.h"
 #include "run/open.h"
 #include "run/run_name.h"
@@ -76,6 +77,11 @@ cli::Command Define(Arguments& arguments) {
                        {"trace-to-sheets trace.json --report summary --spreadsheet \"$SHEET\"",
                         "From CI, into a spreadsheet that is shared with a service account."},
                        {"trace-to-sheets trace.json --dry-run", "Would it fit?"}},
+          .common_options = {{"spreadsheet", "Write into this spreadsheet"},
+                             {"report", "The analysis to run"},
+                             {"group", "A tab for each name"},
+                             {"sql", "A SELECT over the reports"},
+                             {"dry-run", "Only list the tabs"}},
           .paragraphs = {"INPUT is a CSV file, a directory of them, or any trace that trace-to-csv "
                          "reads; each table of "
                          "its report becomes a tab. Measurements are sent as numbers, and all else "
@@ -149,6 +155,15 @@ void TakeOperands(const std::vector<std::string>& operands, sheets::Target& targ
         ": exists, but stands where the TITLE goes (there is one INPUT, which may be a directory)");
 }
 
+Report Compute(const Run& run, const Arguments& arguments, Diagnostics& diagnostics) {
+  if (arguments.output.sql)
+    return QueryReports(run, *arguments.output.sql, arguments.report.options, diagnostics);
+  const ReportKind& kind =
+      arguments.report.kind != nullptr ? *arguments.report.kind : DefaultReport(run);
+  ReportTask task(Reports(), kind, {.runs = {run}}, arguments.report.options, diagnostics);
+  return task.Compute({.tables = cli::WantedTablesOf(task, arguments.output, true)}, diagnostics);
+}
+
 int Send(Arguments& arguments, const std::vector<std::string>& operands, cli::Console& console) {
   if (arguments.report.lists_reports)
     return cli::ListReports(
@@ -160,13 +175,8 @@ int Send(Arguments& arguments, const std::vector<std::string>& operands, cli::Co
   const Run run = is_unasked ? OpenCsvOrRun(operands.front(), arguments.run, diagnostics)
                              : OpenRun(operands.front(), arguments.run, diagnostics);
 
-  const ReportKind& kind =
-      arguments.report.kind != nullptr ? *arguments.report.kind : DefaultReport(run);
-  ReportTask task(Reports(), kind, {.runs = {run}}, arguments.report.options, diagnostics);
-  Report report =
-      task.Compute({.tables = cli::WantedTablesOf(task, arguments.output, true)}, diagnostics);
-  const std::vector<sheets::Tab> tabs =
-      sheets::TabsOf(TablesToSend(std::move(report), arguments.output), diagnostics);
+  const std::vector<sheets::Tab> tabs = sheets::TabsOf(
+      TablesToSend(Compute(run, arguments, diagnostics), arguments.output), diagnostics);
   RequireMappedFilesUnchanged();
   if (arguments.is_dry_run) {
     cli::Destination({}, {}).Deliver(PlanOf(tabs), diagnostics, console);

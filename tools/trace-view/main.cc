@@ -121,6 +121,11 @@ cli::Command Define(Arguments& arguments) {
                     "A comparison as one page, to keep as a CI artefact."},
                    {"trace-view --traceRef float/ --traceTest int8/ --traceInfo artifacts/",
                     "Plot each layer's error, as TI's Layer Trace Inspector does."}},
+      .common_options = {{"diff", "Start at a comparison"},
+                         {"export", "Write one HTML page, and start no server"},
+                         {"port", "The port; the default is 5000"},
+                         {"no-browser", "Only print the address"},
+                         {"db", "The store; the default is ./tracekit.db"}},
       .paragraphs =
           {"It prints the page's address as the first line of stdout, opens the browser, and "
            "serves until Ctrl-C. It listens only on 127.0.0.1, and the address holds a secret. "
