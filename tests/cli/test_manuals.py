@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.loader_example import write_loader_example
 from support.tools import BUILD, EXAMPLES, ROOT, fails, run
 from support.view_server import serving
 from support.viewer import write_viewer_database
@@ -18,7 +19,7 @@ GENERATED = {
     "zsh": "completions/_{}",
     "fish": "completions/{}.fish",
 }
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def shell(script, program="bash", check=True):
@@ -29,6 +30,22 @@ def shell(script, program="bash", check=True):
     )
     assert done.returncode == 0 or not check, done.stdout
     return done.stdout
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def links_of(page):
+    """Yields the file and the anchor of each link within the project."""
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def generated(kind, tool="trace-to-csv"):
@@ -120,7 +137,7 @@ def test_the_installed_tool_runs_and_has_its_manuals():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_docs_examples_print_what_they_show_and_their_links_lead_somewhere(page, monkeypatch):
+def test_the_docs_examples_print_what_they_show(page, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     shutil.copytree(EXAMPLES, "examples")
     text = page.read_text()
@@ -128,6 +145,32 @@ def test_the_docs_examples_print_what_they_show_and_their_links_lead_somewhere(p
         for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, shown = re.split(r"(?<!\\)\n", example, maxsplit=1)
             assert shell(command, check=False) == shown, command
-    prose = re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL)
-    for target in re.findall(r"\]\((?!http)([^)#]+)[^)]*\)", prose):
-        assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for target, anchor in links_of(page):
+        assert target.exists(), target
+        if anchor and target.suffix == ".md":
+            assert anchor in anchors_of(target), f"{target.name}#{anchor}"
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {target for target, _ in links_of(readme)}
+
+
+def test_each_command_in_the_guide_s_table_of_questions_answers():
+    shutil.copytree(EXAMPLES, "examples")
+    commands = re.findall(r"\| `(.*)` \|$", (ROOT / "docs/guide.md").read_text(), re.MULTILINE)
+    assert len(commands) >= 20
+    for command in commands:
+        if command.split()[0] in TOOLS:  # A build may lack the viewer.
+            status = 1 if command.startswith("trace-diff") else 0
+            assert shell(f"{command}; echo $?").splitlines()[-1] == str(status), command
+
+
+def test_the_guide_s_traces_are_those_of_their_generator():
+    write_loader_example("made")
+    for name in ("slow.json", "fixed.json"):
+        assert Path("made", name).read_text() == (EXAMPLES / "loader" / name).read_text()
