@@ -63,7 +63,7 @@ class TerminalTable {
       WriteLine(Printable(report.headline), kBold);
       for (const std::string& line : report.details) WriteDetail(Printable(line));
       if (options_.is_terminal) WriteSparkline(report.sparkline);
-      WriteLine("");
+      if (!has_blocks()) WriteLine("");
     }
     if (report.is_told_in_words()) return;
     size_t key_width = 0;
@@ -135,6 +135,7 @@ class TerminalTable {
           lines.emplace_back(std::move(line), "");
       }
     }
+    if (row_count_ == 1) WriteLine("");
     WriteLine(heading, kBold);
     for (const auto& [line, style] : lines) WriteLine(std::string(kIndent) + line, style);
   }

@@ -304,7 +304,7 @@ std::string DeclaredTypeOf(const Column& column) {
                      static_cast<int>(column.unit));
 }
 
-std::string ColumnsOf(SqliteDatabase& database, std::string_table table) {
+std::string ColumnsOf(SqliteDatabase& database, std::string_view table) {
   SqliteQuery query = database.Query("SELECT group_concat(name, ', ') FROM pragma_table_info(?)");
   query.Bind(1, table);
   return query.Next() ? std::string(query.Text(0)) : "";

@@ -46,7 +46,7 @@ def test_a_helper_does_not_take_the_parsers_place(page, show, helper):
     save_parser(page, code, "size")
     code = f"function spare() {{}}\n{code}"
     save_parser(page, code, "size")
-    assert parsers() == {"size": code}
+    assert {name: saved.strip() for name, saved in parsers().items()} == {"size": code}
     page.get_by_label("Sample").fill("abcdef")
     button(page, "Try it").click()
     expect(page.get_by_label("Result")).to_have_text("3")

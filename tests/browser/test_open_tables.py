@@ -53,6 +53,7 @@ def test_the_scroll_position_survives_a_reload_and_the_back_button(page, show):
     page.set_viewport_size({"width": 700, "height": 1100})
     grid = page.get_by_role("grid")
     expect(page.get_by_label("Row count")).to_have_text("3,000 rows")
+    expect(page.get_by_role("row", selected=True)).to_be_attached()
     grid.evaluate(
         "grid => grid.scrollTo(120, 2000 * grid.querySelector('[aria-rowindex]').offsetHeight)"
     )

@@ -220,7 +220,7 @@ def test_idle_time_is_reported_though_no_kernel_changed():
         summary, _ = compare("a.json", "b.json")
         assert (summary["verdict"], summary["delta_ns"]) == (verdict, 0)
         assert summary["delta_idle_ns"] == 35 * (gap - 100) * 1000
-        assert "idle time 3.50 ms ->" in summary["explanation"]
+        assert "idle time between kernels 3.50 ms ->" in summary["explanation"]
 
 
 def test_exposed_communication_is_reported():

@@ -44,7 +44,7 @@ def test_an_unchanged_program_passes_both_ways(name):
 def test_loading_data_in_the_main_process_shows_as_idle_time_and_on_the_host():
     without_workers, with_workers = pair("resnet50_workers")
     summary, _ = compare(with_workers, without_workers)
-    assert "idle time 187 ms -> 393 ms" in summary["explanation"]
+    assert "idle time between kernels 187 ms -> 393 ms" in summary["explanation"]
     assert "DataLoader" in compare(with_workers, without_workers, "--side", "host")[1][0]["name"]
 
 

@@ -335,7 +335,7 @@ class Measurer {
       });
     };
     DeviceChanges device{of("the device's span", &DeviceUse::span_ns),
-                         of("idle time", &DeviceUse::idle_ns),
+                         of("idle time between kernels", &DeviceUse::idle_ns),
                          of("exposed communication", &DeviceUse::exposed_comm_ns)};
     const Pair capped_ns = of("", &DeviceUse::capped_span_ns).time_ns;
     const Pair& span_ns = device.span.time_ns;
