@@ -14,6 +14,7 @@ _hlo_convert() {
         --tool) words='modules memory_viewer instructions graph_viewer overview_page input_pipeline_analyzer framework_op_stats kernel_stats hlo_stats op_profile roofline_model tf_data_bottleneck_analysis inference_profile memory_profile dcn_collective_stats trace_viewer events summary devices steps ranks' ;;
         --table) words='modules buffers timeline spaces instructions steps top_ops recommendations inference_latency input_ops max_infeed_cores ops ops_without_idle kernels by_program by_category bottlenecks pipelines graph requests batches models allocators collectives events summary devices ranks causes' ;;
         --get) words='' ;;
+        --sql) words='' ;;
         --module) words='' ;;
         --memory-space) words='' ;;
         --max-bytes) words='' ;;
@@ -37,7 +38,7 @@ _hlo_convert() {
         --generate) words='man bash zsh fish messages' ;;
         *)
             [[ $current == -* ]] || return 0
-            words='--report --tool --list-reports --table --get --module --memory-space --max-bytes --extract --small-buffers --by --node --radius --merge-fusion --host --steps --within --step-marker --comm-kernels --full-arguments --side --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
+            words='--report --tool --list-reports --table --get --sql --module --memory-space --max-bytes --extract --small-buffers --by --node --radius --merge-fusion --host --steps --within --step-marker --comm-kernels --full-arguments --side --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

@@ -4,6 +4,7 @@ complete -c hlo-convert -l tool -x -a 'modules memory_viewer instructions graph_
 complete -c hlo-convert -l list-reports -d 'Print the reports that the input supports'
 complete -c hlo-convert -l table -x -a 'modules buffers timeline spaces instructions steps top_ops recommendations inference_latency input_ops max_infeed_cores ops ops_without_idle kernels by_program by_category bottlenecks pipelines graph requests batches models allocators collectives events summary devices ranks causes' -d 'The table to write'
 complete -c hlo-convert -l get -x -d 'Print one exact value of the summary, and nothing else'
+complete -c hlo-convert -l sql -x -d 'Write the result of one SELECT in place of the table'
 complete -c hlo-convert -l module -x -d 'Take only this XLA module: its name, its id, or both as in \'jit_step(7)\''
 complete -c hlo-convert -l memory-space -x -d 'The memory space of a module, by its number or a TPU\'s name for it: 0 hbm, 1 vmem, 2 \'sync flags\', 3 cmem, 4 smem, 5 host, 6 sparsecore'
 complete -c hlo-convert -l max-bytes -x -d 'Exit 1 if a module\'s total allocation is larger than this, such as 16GiB'

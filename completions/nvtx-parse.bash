@@ -13,6 +13,7 @@ _nvtx_parse() {
         --report) words='paths ranges range-map nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum benchmark events summary operators devices ranks' ;;
         --table) words='paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum events summary operators devices ranks causes' ;;
         --get) words='' ;;
+        --sql) words='' ;;
         --by) words='name short-name operator' ;;
         --warmup) words='' ;;
         --steps) words='' ;;
@@ -30,7 +31,7 @@ _nvtx_parse() {
         --generate) words='man bash zsh fish messages' ;;
         *)
             [[ $current == -* ]] || return 0
-            words='--report --list-reports --table --get --by --any-thread --warmup --steps --within --step-marker --comm-kernels --full-arguments --side --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
+            words='--report --list-reports --table --get --sql --by --any-thread --warmup --steps --within --step-marker --comm-kernels --full-arguments --side --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

@@ -3,6 +3,7 @@ complete -c nvtx-parse -l report -x -a 'paths ranges range-map nvtx_gpu_proj_tra
 complete -c nvtx-parse -l list-reports -d 'Print the reports that the input supports'
 complete -c nvtx-parse -l table -x -a 'paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum events summary operators devices ranks causes' -d 'The table to write'
 complete -c nvtx-parse -l get -x -d 'Print one exact value of the summary, and nothing else'
+complete -c nvtx-parse -l sql -x -d 'Write the result of one SELECT in place of the table'
 complete -c nvtx-parse -l by -x -a 'name short-name operator' -d 'Group times by name or by short-name'
 complete -c nvtx-parse -l any-thread -d 'Give an NVTX range the GPU work that any thread of its process launches meanwhile, as in PyTorch\'s backward pass'
 complete -c nvtx-parse -l warmup -x -d 'The batches to leave out at each end of a benchmark'

@@ -14,6 +14,7 @@ _trace_diff() {
         --fail-on) words='same improved regressed different inconclusive none culprit' ;;
         --table) words='names work calls peak layers unpaired channels histogram pairs' ;;
         --get) words='' ;;
+        --sql) words='' ;;
         --threshold) words='' ;;
         --side) words='device host' ;;
         --by) words='name short-name operator path buffer source scope opcode user-source' ;;
@@ -46,7 +47,7 @@ _trace_diff() {
         --generate) words='man bash zsh fish messages' ;;
         *)
             [[ $current == -* ]] || return 0
-            words='--mode --fail-on --table --get --base --new --traceRef --traceTest --tracesFolder --threshold --side --by --steps --within --step-marker --comm-kernels --any-thread --memory-space --max-bytes --module --l1-banks --graph --map --layout --layer-info --ref-layer-info --dtype --min-sqnr --min-pcc --min-cosine --max-abs --atol --rtol --layer --range --bins --median --traceInfo --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
+            words='--mode --fail-on --table --get --sql --base --new --traceRef --traceTest --tracesFolder --threshold --side --by --steps --within --step-marker --comm-kernels --any-thread --memory-space --max-bytes --module --l1-banks --graph --map --layout --layer-info --ref-layer-info --dtype --min-sqnr --min-pcc --min-cosine --max-abs --atol --rtol --layer --range --bins --median --traceInfo --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

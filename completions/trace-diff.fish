@@ -3,6 +3,7 @@ complete -c trace-diff -l mode -x -a 'time work calls memory tensors' -d 'What t
 complete -c trace-diff -l fail-on -x -a 'same improved regressed different inconclusive none culprit' -d 'The verdicts that exit 1, or none'
 complete -c trace-diff -l table -x -a 'names work calls peak layers unpaired channels histogram pairs' -d 'The table to write'
 complete -c trace-diff -l get -x -d 'Print one exact value of the summary, and nothing else'
+complete -c trace-diff -l sql -x -d 'Write the result of one SELECT in place of the table'
 complete -c trace-diff -l base -r -d 'Repeats of BASE'
 complete -c trace-diff -l new -r -d 'Repeats of NEW'
 complete -c trace-diff -l traceRef -r -d 'The reference\'s dumps, BASE'

@@ -13,6 +13,7 @@ _trace_explain() {
         --report) words='findings idle syncs tree critical-path shapes collectives allocations summary operators devices steps ranks input_pipeline_analyzer' ;;
         --table) words='findings idle gaps syncs tree path names shapes collectives copies ranks peak timeline steps devices oom stacks summary operators causes input_ops max_infeed_cores recommendations' ;;
         --get) words='' ;;
+        --sql) words='' ;;
         --steps) words='' ;;
         --within) words='' ;;
         --step-marker) words='' ;;
@@ -35,7 +36,7 @@ _trace_explain() {
         --generate) words='man bash zsh fish messages' ;;
         *)
             [[ $current == -* ]] || return 0
-            words='--report --list-reports --table --get --steps --within --step-marker --comm-kernels --fail-on --by --side --peak-tflops --peak-gb-per-s --device --max-bytes --host --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
+            words='--report --list-reports --table --get --sql --steps --within --step-marker --comm-kernels --fail-on --by --side --peak-tflops --peak-gb-per-s --device --max-bytes --host --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --from --salvage --jobs --db --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

@@ -3,6 +3,7 @@ complete -c trace-explain -l report -x -a 'findings idle syncs tree critical-pat
 complete -c trace-explain -l list-reports -d 'Print the reports that the input supports'
 complete -c trace-explain -l table -x -a 'findings idle gaps syncs tree path names shapes collectives copies ranks peak timeline steps devices oom stacks summary operators causes input_ops max_infeed_cores recommendations' -d 'The table to write'
 complete -c trace-explain -l get -x -d 'Print one exact value of the summary, and nothing else'
+complete -c trace-explain -l sql -x -d 'Write the result of one SELECT in place of the table'
 complete -c trace-explain -l steps -x -d 'Cover only these steps'
 complete -c trace-explain -l within -x -d 'Cover only what starts or is launched inside host ranges of this name, or from such a signpost to the next'
 complete -c trace-explain -l step-marker -x -d 'Take the host ranges whose name matches as the steps, in place of the profiler\'s own'

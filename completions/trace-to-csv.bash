@@ -13,6 +13,7 @@ _trace_to_csv() {
         --report) words='calls events summary operators devices steps ranks baseline allocations findings idle syncs tree critical-path shapes collectives memory tables paths ranges range-map nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules memory_viewer instructions graph_viewer overview_page input_pipeline_analyzer framework_op_stats kernel_stats hlo_stats op_profile roofline_model tf_data_bottleneck_analysis inference_profile memory_profile dcn_collective_stats trace_viewer' ;;
         --table) words='calls tree events summary operators devices steps ranks causes baseline peak timeline oom stacks findings idle gaps syncs path names shapes collectives copies buffers sources paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules spaces instructions top_ops recommendations inference_latency input_ops max_infeed_cores ops ops_without_idle kernels by_program by_category bottlenecks pipelines graph requests batches models allocators' ;;
         --get) words='' ;;
+        --sql) words='' ;;
         --steps) words='' ;;
         --within) words='' ;;
         --step-marker) words='' ;;
@@ -41,7 +42,7 @@ _trace_to_csv() {
         --generate) words='man bash zsh fish messages' ;;
         *)
             [[ $current == -* ]] || return 0
-            words='--report --list-reports --table --get --full-arguments --steps --within --step-marker --comm-kernels --side --by --device --max-bytes --fail-on --peak-tflops --peak-gb-per-s --l1-banks --memory-space --any-thread --module --extract --small-buffers --node --radius --merge-fusion --host --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --group --csv --from --salvage --jobs --db --quiet --verbose --generate --version --help'
+            words='--report --list-reports --table --get --sql --full-arguments --steps --within --step-marker --comm-kernels --side --by --device --max-bytes --fail-on --peak-tflops --peak-gb-per-s --l1-banks --memory-space --any-thread --module --extract --small-buffers --node --radius --merge-fusion --host --filter --sort --columns --no-duplicates --top --output --format --no-formula-guard --group --csv --from --salvage --jobs --db --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

@@ -3,6 +3,7 @@ complete -c trace-to-csv -l report -x -a 'calls events summary operators devices
 complete -c trace-to-csv -l list-reports -d 'Print the reports that the input supports'
 complete -c trace-to-csv -l table -x -a 'calls tree events summary operators devices steps ranks causes baseline peak timeline oom stacks findings idle gaps syncs path names shapes collectives copies buffers sources paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules spaces instructions top_ops recommendations inference_latency input_ops max_infeed_cores ops ops_without_idle kernels by_program by_category bottlenecks pipelines graph requests batches models allocators' -d 'The table to write'
 complete -c trace-to-csv -l get -x -d 'Print one exact value of the summary, and nothing else'
+complete -c trace-to-csv -l sql -x -d 'Write the result of one SELECT in place of the table'
 complete -c trace-to-csv -l full-arguments -d 'Keep the whole text of each argument of a TT-NN call'
 complete -c trace-to-csv -l steps -x -d 'Cover only these steps'
 complete -c trace-to-csv -l within -x -d 'Cover only what starts or is launched inside host ranges of this name, or from such a signpost to the next'

@@ -14,6 +14,7 @@ _trace_to_sheets() {
         --api-url) words='' ;;
         --report) words='calls events summary operators devices steps ranks baseline allocations findings idle syncs tree critical-path shapes collectives memory tables paths ranges range-map nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules memory_viewer instructions graph_viewer overview_page input_pipeline_analyzer framework_op_stats kernel_stats hlo_stats op_profile roofline_model tf_data_bottleneck_analysis inference_profile memory_profile dcn_collective_stats trace_viewer' ;;
         --table) words='calls tree events summary operators devices steps ranks causes baseline peak timeline oom stacks findings idle gaps syncs path names shapes collectives copies buffers sources paths ranges nvtx_gpu_proj_trace nvtx_pushpop_trace nvtx_sum nvtx_gpu_proj_sum nvtx_kern_sum cuda_gpu_kern_sum cuda_api_sum modules spaces instructions top_ops recommendations inference_latency input_ops max_infeed_cores ops ops_without_idle kernels by_program by_category bottlenecks pipelines graph requests batches models allocators' ;;
+        --sql) words='' ;;
         --steps) words='' ;;
         --within) words='' ;;
         --step-marker) words='' ;;
@@ -38,7 +39,7 @@ _trace_to_sheets() {
         --generate) words='man bash zsh fish messages' ;;
         *)
             [[ $current == -* ]] || return 0
-            words='--spreadsheet --group --dry-run --no-browser --credentials --api-url --report --list-reports --table --full-arguments --steps --within --step-marker --comm-kernels --side --by --device --fail-on --peak-tflops --peak-gb-per-s --l1-banks --memory-space --any-thread --module --small-buffers --host --filter --sort --columns --no-duplicates --top --from --salvage --jobs --db --quiet --verbose --generate --version --help'
+            words='--spreadsheet --group --dry-run --no-browser --credentials --api-url --report --list-reports --table --sql --full-arguments --steps --within --step-marker --comm-kernels --side --by --device --fail-on --peak-tflops --peak-gb-per-s --l1-banks --memory-space --any-thread --module --small-buffers --host --filter --sort --columns --no-duplicates --top --from --salvage --jobs --db --quiet --verbose --generate --version --help'
             ;;
     esac
     compopt +o default 2>/dev/null

@@ -116,6 +116,7 @@ class PathTree {
     table.rows = RowsOf(Rows());
     return {.name = "paths",
             .headline = Headline(),
+            .details = Details(),
             .summary = {{"ranges", Unit::kNumber, ranges_},
                         {"paths", Unit::kNumber, std::ssize(paths_) - 1},
                         {"start_end_ranges", Unit::kNumber, other_ranges_},
@@ -182,10 +183,14 @@ class PathTree {
     if (other_ranges_ > 0)
       line +=
           fmt::format(", and {} (see --report ranges)", Counted(other_ranges_, "start/end range"));
-    if (!knows_operations_ || unattributed_ns_ == 0) return line;
-    return fmt::format("{}; {} of the GPU's {} is outside every range", line,
-                       ReadableDuration(static_cast<double>(unattributed_ns_)),
-                       ReadableDuration(static_cast<double>(gpu_ns_)));
+    return line;
+  }
+
+  std::vector<std::string> Details() const {
+    if (!knows_operations_ || gpu_ns_ == 0) return {};
+    return {fmt::format("{} of the GPU's {} is outside every range",
+                        ReadableDuration(static_cast<double>(unattributed_ns_)),
+                        ReadableDuration(static_cast<double>(gpu_ns_)))};
   }
 
   std::vector<Cell> CellsOf(Path& path, std::string_view text, int64_t depth) const {
