@@ -14,7 +14,7 @@ MAY_USE = {
     "output": {"base", "io", "model"},
     "store": {"base", "io", "model"},
     "run": {"base", "io", "model", "formats", "analysis", "store"},
-    "reports": {"base", "io", "model", "formats", "analysis", "run"},
+    "reports": {"base", "io", "model", "formats", "analysis", "run", "store"},
     "sheets": {"base", "io", "model", "output"},
     "cli": {"base", "io", "model", "formats", "run", "reports", "output"},
 }
