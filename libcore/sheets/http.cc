@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -45,6 +46,24 @@ bool IsLoopback(const std::string& url) {
 size_t Collect(char* bytes, size_t /*size*/, size_t count, void* body) {
   std::string& text = *static_cast<std::string*>(body);
   return text.append(bytes, count).size() <= kMostReplyBytes ? count : 0;
+}
+
+/// libcurl looks for certificates where the system that built it has them. The wheel carries its
+/// libcurl to systems that have them elsewhere.
+void FindCertificates(CURL* curl) {
+  const char* built_in = nullptr;
+  curl_easy_getinfo(curl, CURLINFO_CAINFO, &built_in);
+  if (built_in == nullptr || access(built_in, R_OK) == 0) return;
+  for (const char* bundle : {
+           "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Arch
+           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora, Red Hat
+           "/etc/ssl/ca-bundle.pem",                             // SUSE
+           "/etc/ssl/cert.pem",
+       }) {
+    if (access(bundle, R_OK) != 0) continue;
+    curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
+    return;
+  }
 }
 
 }  // namespace
@@ -96,6 +115,7 @@ HttpReply Send(const HttpRequest& request) {
   curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT, kReplySeconds);
   curl_easy_setopt(curl.get(), CURLOPT_NOSIGNAL, 1L);
+  FindCertificates(curl.get());
   if (IsLoopback(request.url))
     curl_easy_setopt(curl.get(), CURLOPT_NOPROXY, "*");  // A proxy would see plain HTTP.
 
