@@ -30,6 +30,9 @@ endif()
 
 # A CTest test for each file, so that they run in parallel and can be picked with -R.
 set(patterns cli/test_*.py conformance/test_*.py)
+if(NOT TRACEKIT_SANITIZE)
+  list(APPEND patterns python/test_*.py)
+endif()
 if(TARGET fuzz)
   list(APPEND patterns fuzz/test_*.py)
 endif()
