@@ -1,6 +1,10 @@
 # What is installed besides the tools, and the Debian package that scripts/package builds.
 
-install(PROGRAMS slurm/trace-store-slurm TYPE BIN)
+if(SKBUILD)
+  install(PROGRAMS slurm/trace-store-slurm DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  install(PROGRAMS slurm/trace-store-slurm TYPE BIN)
+endif()
 install(FILES slurm/trace-store-slurm.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
