@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._display import as_html, as_text
 from ._frames import Row, data_frame
-from ._tools import Input, Option, TraceWarning, flags, input_argument, run
+from ._tools import Error, Input, Option, TraceWarning, flags, input_argument, run
 
 if TYPE_CHECKING:
     import pandas
@@ -56,7 +56,7 @@ class Report:
         self.rows = document["tables"]
         for rows in [[self.summary], *self.rows.values()]:
             _restore_not_finite(rows)
-        self.tables = _Tables(self.rows)
+        self.tables = _Tables(self.rows, tool, arguments)
         self.diagnostics = [
             Diagnostic(entry["severity"], entry["code"], entry["file"], entry["message"])
             for entry in document["diagnostics"]
@@ -80,15 +80,32 @@ class Diff(Report):
 
 
 class _Tables(Mapping[str, "pandas.DataFrame"]):
-    def __init__(self, rows: Mapping[str, Sequence[Row]]) -> None:
+    def __init__(
+        self, rows: Mapping[str, Sequence[Row]], tool: str, arguments: Sequence[str]
+    ) -> None:
         self._rows = rows
+        self._tool = tool
+        self._arguments = arguments
         self._frames: dict[str, pandas.DataFrame] = {}
 
     def __getitem__(self, name: str) -> pandas.DataFrame:
         if name not in self._frames:
             rows = self._rows[name]
-            self._frames[name] = data_frame(rows, list(rows[0]) if rows else [])
+            self._frames[name] = data_frame(rows, list(rows[0]) if rows else self._header(name))
         return self._frames[name]
+
+    def _header(self, name: str) -> list[str]:
+        """JSON does not name the columns of a table without rows, so this asks for it as CSV."""
+        arguments = self._arguments
+        if name != next(iter(self._rows)):
+            for_the_first = ("--columns=", "--sort=")
+            arguments = [word for word in arguments if not word.startswith(for_the_first)]
+            arguments.insert(0, f"--table={name}")
+        try:
+            output, _ = run(self._tool, ["--format=csv", "--no-formula-guard", *arguments])
+        except Error:
+            return []  # The input has gone since the report was made. The table is still empty.
+        return next(csv.reader(io.StringIO(output.decode(), newline="")))
 
     def __contains__(self, name: object) -> bool:
         return name in self._rows
@@ -110,13 +127,11 @@ def report(run: Input, /, **options: Option) -> Report:
 
 def table(run: Input, /, **options: Option) -> pandas.DataFrame:
     """The table that trace-to-csv would write. Its warnings and losses become TraceWarning."""
-    arguments = [*flags(options), "--", input_argument(run)]
-    result = Report("trace-to-csv", arguments)
+    result = report(run, **options)
     for diagnostic in result.diagnostics:
         if diagnostic.severity != "note":
             warnings.warn(str(diagnostic), TraceWarning, stacklevel=2)
-    rows = next(iter(result.rows.values()))
-    return data_frame(rows, list(rows[0]) if rows else _header(arguments))
+    return next(iter(result.tables.values()))
 
 
 def diff(base: Input | Sequence[Input], new: Input | Sequence[Input], /, **options: Option) -> Diff:
@@ -130,12 +145,6 @@ def diff(base: Input | Sequence[Input], new: Input | Sequence[Input], /, **optio
 def _repeats(side: Input | Sequence[Input]) -> list[str]:
     runs = [side] if isinstance(side, str | os.PathLike) else side
     return [input_argument(path) for path in runs]
-
-
-def _header(arguments: Sequence[str]) -> list[str]:
-    """JSON does not name the columns of a table without rows, but CSV does."""
-    output, _ = run("trace-to-csv", ["--format=csv", "--no-formula-guard", *arguments])
-    return next(csv.reader(io.StringIO(output.decode(), newline="")))
 
 
 def _restore_not_finite(rows: Sequence[Row]) -> None:

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import urllib.request
 import zipfile
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -63,9 +64,10 @@ def check_the_tools():
 
 def check_archives():
     """They need the two libraries that are loaded on first use."""
-    plain = run("trace-to-csv", "examples/pytorch")
+    summarise = partial(run, "trace-to-csv", "--report", "summary")
     for kind in ("zip", "xztar", "bztar"):
-        assert run("trace-to-csv", shutil.make_archive("run", kind, "examples/pytorch")) == plain
+        archive = shutil.make_archive("run", kind, "examples/pytorch")
+        assert summarise(archive) == summarise("examples/pytorch")
     run("trace-to-csv", "examples/pytorch", "events.csv.zst")
     assert "ampere_sgemm" in run("trace-to-csv", "events.csv.zst")
     run("trace-to-csv", "examples/pytorch", "events.xlsx")
