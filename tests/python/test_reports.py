@@ -68,11 +68,10 @@ def test_a_table_without_rows_keeps_its_columns():
     frame = tracekit.table(TRACE, report="summary", filter="no such name")
     assert frame.empty
     assert list(frame.columns) == run(TRACE, "--report", "summary").rows()[0]
-    np.savez("ref.npz", a=np.arange(9.0))
-    shutil.copy("ref.npz", "test.npz")
-    unpaired = tracekit.diff("ref.npz", "test.npz", columns="sqnr_db").tables["unpaired"]
-    written = run("ref.npz", "test.npz", "--table", "unpaired", tool="trace-diff")
-    assert [list(unpaired.columns)] == written.rows()
+    healthy = EXAMPLES / "snapshot/healthy.pickle"
+    failures = tracekit.report(healthy, report="allocations", columns="name").tables["oom"]
+    written = run(healthy, "--report", "allocations", "--table", "oom")
+    assert [list(failures.columns)] == written.rows()
 
 
 def test_infinity_is_a_float_and_a_name_stays_text():
