@@ -127,7 +127,7 @@ def test_a_clone_of_a_git_url(tmp_path):
     werror = f"-DTRACEKIT_WERROR={os.environ.get('TRACEKIT_WERROR', 'OFF')}"
     shell("git", "clone", "--quiet", ROOT.as_uri(), "clone")
     shell("cmake", "--preset", "release", "-DTRACEKIT_TESTS=OFF", werror, cwd="clone")
-    shell("cmake", "--build", "--preset", "release", cwd="clone")
+    shell("cmake", "--build", "--preset", "release", cwd="clone", env=ONLINE)
     shell("cmake", "--install", "clone/build", "--prefix", tmp_path / "prefix")
     shutil.rmtree("clone")
     assert_main_job_runs(tmp_path / "prefix")
