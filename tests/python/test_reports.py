@@ -193,3 +193,10 @@ def test_a_missing_tool_is_an_error(monkeypatch):
     monkeypatch.setenv("PATH", "nowhere")
     with pytest.raises(tracekit.Error, match="trace-to-csv is neither"):
         tracekit.report(TRACE)
+
+
+def test_sql_joins_reports_and_keeps_the_columns_of_an_empty_result():
+    sql = "SELECT operator, device_ns FROM operators JOIN summary ON name = operator"
+    path = save(training({"gemm": [30, 50]}))
+    assert tracekit.table(path, sql=sql).to_numpy().tolist() == [["op:gemm", 80_000]]
+    assert list(tracekit.table(path, sql=f"{sql} WHERE 0").columns) == ["operator", "device_ns"]
