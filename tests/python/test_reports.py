@@ -14,6 +14,7 @@ import pytest
 
 import tracekit
 from support.tools import EXAMPLES, ROOT, diff_fails, report, run, store
+from support.traces import save, training
 from tracekit._frames import data_frame
 
 TRACE = EXAMPLES / "pytorch/train.json"

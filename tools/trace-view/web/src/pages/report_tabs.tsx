@@ -23,8 +23,15 @@ export function firstKind(kinds: Kind[]): Kind | undefined {
   return first?.name === "calls" ? first : (kinds.find(({ name }) => name === "findings") ?? first);
 }
 
-/** Whether a report may have something to show. The reports are checked one after the other. */
-function useContents(run: string, kinds: Kind[]): [(name: string) => boolean, boolean] {
+/**
+ * Whether a report may have something to show. The reports are checked one after the other, and only
+ * while the user waits for nothing else.
+ */
+function useContents(
+  run: string,
+  kinds: Kind[],
+  isPaused: boolean,
+): [(name: string) => boolean, boolean] {
   const given = Object.entries(optionsIn(usePlace()));
   const labelling = JSON.stringify(given.filter(([name]) => LABELLING_OPTIONS.includes(name)));
   const [known, setKnown] = useState<Record<string, boolean>>({});
@@ -48,12 +55,12 @@ function useContents(run: string, kinds: Kind[]): [(name: string) => boolean, bo
       }
       setChecking(false);
     };
-    void checkAll();
+    if (!isPaused) void checkAll();
     return () => {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [run, kinds, labelling]);
+  }, [run, kinds, labelling, isPaused]);
   const mayShow = (name: string): boolean => (isLate || !isChecking) && (known[name] ?? true);
   return [mayShow, isChecking];
 }
@@ -89,12 +96,15 @@ export function ReportTabs({
   run,
   kinds,
   chosen,
+  isLoading,
 }: {
   run: string;
   kinds: Kind[];
   chosen: Kind;
+  /** The chosen report is still being read. */
+  isLoading: boolean;
 }): VNode {
-  const [mayShow, isChecking] = useContents(run, kinds);
+  const [mayShow, isChecking] = useContents(run, kinds, isLoading);
   const shown = kinds
     .filter(({ name }) => name !== TRACE_VIEWER)
     .filter((kind) => kind === chosen || kind === firstKind(kinds) || mayShow(kind.name))

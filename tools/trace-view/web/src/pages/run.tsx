@@ -139,7 +139,7 @@ function RunReport({ run, kinds, kind }: { run: Run; kinds: Kind[]; kind: Kind }
   return (
     <>
       <RunHeader run={run} subject={subject} offers={offers} />
-      <ReportTabs run={run.id} kinds={kinds} chosen={kind} />
+      <ReportTabs run={run.id} kinds={kinds} chosen={kind} isLoading={loaded.isLoading} />
       <div class="row options">
         <p class="muted grow">{sentence(kind.description)}</p>
         <OptionControls controls={controls} report={current.value} />
