@@ -21,6 +21,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 import layer_dumps
 import run as driver
 from support.browser import OFFLINE, launch
+from support.pages import click_at
 from support.view_server import serving
 
 RUNS = 5
@@ -43,6 +44,20 @@ CHANGE = """async ([code, sign]) => {
   if (document.querySelector("[role=alert]")) throw new Error(document.body.innerText);
   await frame();
   return (performance.now() - start) / 1000;
+}"""
+
+# Times the next click, until another selection is painted.
+WATCH_CLICK = """() => {
+  const frame = () => new Promise(requestAnimationFrame);
+  const shown = () => document.querySelector("[data-event]")?.dataset.event;
+  const before = shown();
+  window.clickSeconds = new Promise((resolve) => addEventListener("pointerup", resolve, true)).then(
+    async (click) => {
+      while (shown() === before) await frame();
+      await frame();
+      return (performance.now() - click.timeStamp) / 1000;
+    },
+  );
 }"""
 
 EVENTS = "run=1&report=events"
@@ -102,6 +117,13 @@ def since_navigation(page: Page, url: str, selector: str) -> float:
     return page.evaluate("performance.now() / 1000")
 
 
+def click_seconds(page: Page, share: float) -> float:
+    """Clicks the device's stream at that share of the time."""
+    page.evaluate(WATCH_CLICK)
+    click_at(page, share, row=2)
+    return page.evaluate("window.clickSeconds")
+
+
 def measure_once(browser: Browser, store: Path, trace: Path, layer: Path) -> dict[str, float]:
     start = time.perf_counter()
     command = ["trace-to-csv", trace, "--report", "summary", "-q"]
@@ -125,7 +147,10 @@ def measure_once(browser: Browser, store: Path, trace: Path, layer: Path) -> dic
         )
         results["all events"] = results["timeline, from a file"] + change(("", ""))
         page.locator("[data-checking=false]").wait_for(timeout=120_000)
-        results["a selection"] = max(
+        results["a click on an event"] = max(
+            click_seconds(page, share) for share in (0.2, 0.5, 0.8)
+        )
+        results["a jump to an event"] = max(
             change(
                 ("go", f"run=input-1&report=events&event={event}"), f"[data-event='{event}']", True
             )
