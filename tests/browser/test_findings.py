@@ -111,3 +111,14 @@ def test_a_narrow_window_folds_the_sidebar(page, show):
     page.set_viewport_size({"width": 900, "height": 700})
     button(page, "Show the sidebar").click()
     expect(page.get_by_role("navigation", name="Runs")).to_be_visible()
+
+
+def test_a_group_that_is_chosen_before_its_check_moves_on_from_an_empty_report(page, show):
+    held = []
+    page.route("**/api/has-content", lambda route: held.append(route), times=1)
+    show(EXAMPLES / "ttnn")
+    tab(page, "Memory").click()
+    expect(tab(page, "Allocations")).to_have_attribute("aria-selected", "true")
+    held[0].continue_()
+    expect(tabs(page, "Reports")).to_have_text(["DRAM and L1"])
+    expect(page.get_by_text("peak L1").first).to_be_visible()

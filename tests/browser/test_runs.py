@@ -157,4 +157,5 @@ def test_a_stopped_server_is_explained(page, show):
     page.route("**/api/*", lambda route: route.abort())
     tab(page, "Overview").click()
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    page.goto("about:blank")
     page.faults.clear()

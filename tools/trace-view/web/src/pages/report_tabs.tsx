@@ -1,7 +1,7 @@
 // A run's tabs: its groups of reports, and the reports of the chosen group.
 
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { sentence } from "../data/format";
 import { ask, isExport } from "../data/server";
 import { groupOf, positionOf, titleOf, TRACE_VIEWER } from "../data/titles";
@@ -37,8 +37,10 @@ function useContents(
   const [known, setKnown] = useState<Record<string, boolean>>({});
   const [isLate, setLate] = useState(false);
   const [isChecking, setChecking] = useState(!isExport);
+  const checkedWith = useRef<string>();
   useEffect(() => {
-    if (isExport) return;
+    if (isExport || checkedWith.current === labelling) return;
+    checkedWith.current = undefined;
     let isCurrent = true;
     const timer = setTimeout(() => setLate(true), PATIENCE_MS);
     const checkAll = async (): Promise<void> => {
@@ -53,6 +55,7 @@ function useContents(
         if (!isCurrent) return;
         setKnown((before) => ({ ...before, [name]: hasContent }));
       }
+      checkedWith.current = labelling;
       setChecking(false);
     };
     if (!isPaused) void checkAll();
@@ -115,6 +118,14 @@ export function ReportTabs({
     inGroup(group).find(({ name }) => name === lastTabs.get(`${run} ${group}`)) ??
     inGroup(group)[0];
   const group = groupOf(chosen.name);
+
+  // A group may be chosen before its first report is known to be empty. The next then takes over.
+  const guessed = useRef<Kind>();
+  const isBadGuess =
+    guessed.current === chosen && !mayShow(chosen.name) && chosen !== firstKind(kinds);
+  useEffect(() => {
+    if (isBadGuess) choose((guessed.current = inGroup(group).find((kind) => kind !== chosen)));
+  });
   const groups = [...new Set(shown.map(({ name }) => groupOf(name)))].map((value) => ({
     value,
     hint: inGroup(value)
@@ -127,7 +138,7 @@ export function ReportTabs({
         label="Groups of reports"
         choices={groups}
         chosen={group}
-        onChoose={(next) => next !== group && choose(lastOf(next))}
+        onChoose={(next) => next !== group && choose((guessed.current = lastOf(next)))}
       />
       {titleOf(chosen.name) !== group && (
         <div class="row">
@@ -140,7 +151,10 @@ export function ReportTabs({
               hint: `${sentence(description)} (--report ${name} on the command line)`,
             }))}
             chosen={chosen.name}
-            onChoose={(next) => choose(shown.find(({ name }) => name === next))}
+            onChoose={(next) => {
+              guessed.current = undefined;
+              choose(shown.find(({ name }) => name === next));
+            }}
           />
         </div>
       )}
