@@ -55,6 +55,11 @@ void CheckInputsAfterRows(Report& report) {
   }
 }
 
+void RequireSummaryForGet(const OutputChoice& choice) {
+  if (choice.sql && choice.summary_key)
+    throw Error("--get prints a value of a report's summary, so it does not go with --sql");
+}
+
 }  // namespace
 
 Destination::Destination(OutputChoice choice, std::vector<GuardedInput> inputs,
@@ -71,8 +76,7 @@ Destination::Destination(OutputChoice choice, std::vector<GuardedInput> inputs,
     format_ = &OutputFormatNamed(is_terminal && !choice_.is_csv_on_terminal ? "table" : "csv");
   }
 
-  if (choice_.sql && choice_.summary_key)
-    throw Error("--get prints a value of a report's summary, so it does not go with --sql");
+  RequireSummaryForGet(choice_);
   WarnOfUnusedOptions();
 
   std::error_code error;

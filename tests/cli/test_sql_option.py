@@ -113,3 +113,7 @@ def test_the_vendors_tools_take_it(tool, example, table):
 def test_a_spreadsheet_gets_the_result():
     plan = lines(two_steps(), "--sql", JOIN, "--dry-run", tool="trace-to-sheets")
     assert plan[1].startswith("query,2,3,")
+
+
+def test_a_query_has_no_summary_to_get():
+    assert "does not go with --sql" in fails(two_steps(), "--sql", JOIN, "--get", "events")
