@@ -11,13 +11,11 @@ import { When } from "../parts/messages";
 import { useLoad } from "../state/load";
 import { adjust, usePlace } from "../state/location";
 import { useTheme } from "../state/screen";
+import { SELECTING_OPTIONS } from "../state/timeline_links";
 import { Panel } from "./chart";
 import { colourOf, tint } from "./colours";
 import { Flame, Swatch } from "./flame";
 import { type FlameNode, type FlameTree, loadTree } from "./flame_tree";
-
-/** The options of a comparison that choose its events, as they choose those of `tree`. */
-const SELECTION = ["steps", "within", "step-marker", "comm-kernels"];
 
 const optionsOf = (subject: Subject): Options =>
   exported?.optionsOf(subject) ?? subject.options ?? {};
@@ -86,7 +84,9 @@ const RUNS = ["base", "new"] as const;
 /** Each run's paths, on the comparison's own terms: its steps, and its figures for one step. */
 async function loadBoth(subject: Comparison, report: Report, side: string): Promise<Trees> {
   const hasSteps = RUNS.every((run) => numberIn(figureOf(report, `${run}_steps`)) > 0);
-  const given = Object.entries(optionsOf(subject)).filter(([name]) => SELECTION.includes(name));
+  const given = Object.entries(optionsOf(subject)).filter(([name]) =>
+    SELECTING_OPTIONS.includes(name),
+  );
   const options = { ...(hasSteps && { steps: "0:" }), ...Object.fromEntries(given) };
   const load = async (run: "base" | "new"): Promise<FlameTree> => {
     const { tables } = await ask("open", {
