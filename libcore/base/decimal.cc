@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <memory>
 
 #include "base/text.h"
 
@@ -35,14 +36,35 @@ struct Digits {
   }
 };
 
-int FourDigitsAt(const char* text) {
-  return (1000 * (text[0] - '0')) + (100 * (text[1] - '0')) + (10 * (text[2] - '0')) +
-         (text[3] - '0');
+/// Nearly every time stamp is plain digits, with a point or without, and needs no rounding.
+std::optional<int64_t> ScaledIfPlain(std::string_view text, size_t decimals) {
+  constexpr size_t kSafeDigits = 19;  // So many always fit 64 bits without a sign.
+  uint64_t value = 0;
+  const auto take_digits = [&value](const char* next, const char* end) {
+    for (; next != end && IsDigit(*next); ++next)
+      value = (value * 10) + static_cast<uint64_t>(*next - '0');
+    return next;
+  };
+  const char* const end = std::to_address(text.end());
+  const char* const point = take_digits(std::to_address(text.begin()), end);
+  const auto whole_digits = static_cast<size_t>(point - text.data());
+  if (whole_digits == 0 || whole_digits + decimals > kSafeDigits) return std::nullopt;
+  if (point != end) {
+    const auto fraction_digits = static_cast<size_t>(end - point - 1);
+    if (*point != '.' || fraction_digits > decimals || take_digits(point + 1, end) != end)
+      return std::nullopt;
+    decimals -= fraction_digits;
+  }
+  for (; decimals > 0; --decimals) value *= 10;
+  return value < uint64_t{1} << 62U ? std::optional(static_cast<int64_t>(value)) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<int64_t> ParseScaled(std::string_view text, int decimals) {
+  if (decimals >= 0) {
+    if (const auto plain = ScaledIfPlain(text, static_cast<size_t>(decimals))) return plain;
+  }
   const bool is_negative = text.starts_with('-');
   if (is_negative) text.remove_prefix(1);
   Digits digits{.whole = TakeDigits(text)};
@@ -62,13 +84,8 @@ std::optional<int64_t> ParseScaled(std::string_view text, int decimals) {
   }
   if (kept < 0) return 0;
 
-  // Eighteen digits cannot overflow, and they are nearly all of a time stamp.
-  constexpr size_t kSafeDigits = 18;
-  const size_t quick = std::min({static_cast<size_t>(kept), digits.whole.size(), kSafeDigits});
   int64_t value = 0;
-  size_t at = 0;
-  for (; at + 4 <= quick; at += 4) value = (value * 10'000) + FourDigitsAt(&digits.whole[at]);
-  for (; at < static_cast<size_t>(kept); ++at) {
+  for (size_t at = 0; at < static_cast<size_t>(kept); ++at) {
     if (value >= std::numeric_limits<int64_t>::max() / 10) return std::nullopt;
     value = (value * 10) + digits[at];
   }

@@ -2,7 +2,10 @@
 /// string. Among a billion strings, the chance that any two collide is below 1e-20.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 namespace tracekit {
@@ -19,5 +22,11 @@ struct Fingerprint {
 };
 
 Fingerprint FingerprintOf(std::string_view bytes);
+
+/// Of a number and some texts, in their order. It is quicker than joining them first.
+Fingerprint FingerprintOf(uint64_t number, std::initializer_list<std::string_view> texts);
+
+template <typename Value>
+using FingerprintMap = tsl::robin_map<Fingerprint, Value, Fingerprint::Hash>;
 
 }  // namespace tracekit

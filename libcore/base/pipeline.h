@@ -1,61 +1,41 @@
-/// Two stages on two threads, joined by a small ring of slots that are used again and again.
+/// Spreads a stream of pieces over threads, and keeps their order.
+///
+/// Each piece goes through three stages. `fill` takes it from the input, `work` does all that needs
+/// no other piece, and `use` passes the result on. Only `work` runs for several pieces at once.
+/// Every thread does whichever stage is due, so a piece mostly stays in one core's cache.
 #pragma once
 
-#include <condition_variable>
-#include <exception>
-#include <mutex>
-#include <span>
-#include <thread>
-
-#include "base/thread.h"
+#include <cstddef>
+#include <functional>
+#include <vector>
 
 namespace tracekit {
 
-/// Calls `fill(slot)` on another thread until it returns false, and `use(slot)` on this thread for
-/// each slot that was filled, in order. An exception from `fill` is thrown here after the slots
-/// before it were used, just as without a thread.
-template <typename Slot, typename Fill, typename Use>
-void RunPipeline(std::span<Slot> slots, const Fill& fill, const Use& use) {
-  std::mutex mutex;
-  std::condition_variable_any changed;
-  size_t filled = 0;
-  size_t used = 0;
-  bool is_done = false;
-  std::exception_ptr failure;
+/// Each stage gets the number of the slot that holds the piece.
+struct PipelineStages {
+  std::function<bool(size_t)> fill;  ///< False at the end of the input.
+  std::function<void(size_t)> work;
+  std::function<void(size_t)> use;
+};
 
-  const auto fill_all = [&](const std::stop_token& stop) {
-    while (fill(slots[filled % slots.size()])) {
-      std::unique_lock lock(mutex);
-      ++filled;
-      changed.notify_all();
-      // Waking a thread is slow, so a full ring is left to drain by half.
-      if (filled - used == slots.size()) {
-        changed.wait(lock, stop, [&] { return filled - used <= slots.size() / 2; });
-      }
-      if (stop.stop_requested()) return;
-    }
-  };
-  const std::jthread filler = StartThread([&](const std::stop_token& stop) {
-    try {
-      fill_all(stop);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    const std::scoped_lock lock(mutex);
-    is_done = true;
-    changed.notify_all();
-  });
+/// A thread can go on with a second piece while its first waits to be used.
+constexpr size_t kSlotsPerThread = 2;
 
-  std::unique_lock lock(mutex);
-  while (true) {
-    changed.wait(lock, [&] { return used < filled || is_done; });
-    if (used == filled) break;
-    lock.unlock();
-    use(slots[used % slots.size()]);
-    lock.lock();
-    if (filled - ++used == slots.size() / 2) changed.notify_all();
-  }
-  if (failure) std::rethrow_exception(failure);
+/// Runs the stages on the calling thread, and on up to `threads - 1` others. Another thread starts
+/// only while `work` is what holds the others up, so a large `threads` costs no memory by itself.
+///
+/// An exception is thrown here after the pieces before it were used, just as without threads.
+void RunPipeline(size_t threads, const PipelineStages& stages);
+
+/// The same with stages that take a `Slot&`. A slot is used again and again. The caller owns the
+/// slots, so that after an exception it still has the pieces that were read ahead.
+template <typename Slot, typename Fill, typename Work, typename Use>
+void RunPipeline(size_t threads, std::vector<Slot>& slots, const Fill& fill, const Work& work,
+                 const Use& use) {
+  slots.resize(threads * kSlotsPerThread);
+  RunPipeline(threads, {.fill = [&](size_t slot) { return fill(slots[slot]); },
+                        .work = [&](size_t slot) { work(slots[slot]); },
+                        .use = [&](size_t slot) { use(slots[slot]); }});
 }
 
 }  // namespace tracekit

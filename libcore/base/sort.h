@@ -6,9 +6,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <iterator>
 #include <utility>
+#include <vector>
 
 namespace tracekit {
 
@@ -27,5 +29,9 @@ void SortList(List& list, IsBefore is_before = {}, KeyOf key_of = {}) {
       },
       [&](size_t left, size_t right) { std::swap(at(left), at(right)); });
 }
+
+/// For long lists, such as the durations of a name's calls. It is a radix sort, which on those is
+/// several times as fast as std::sort, its plain twin.
+void SortIntegers(std::vector<int64_t>& integers);
 
 }  // namespace tracekit

@@ -1,11 +1,12 @@
 /// Keeps each distinct string once, under a small id.
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 namespace tracekit {
 
@@ -32,7 +33,7 @@ class StringPool {
 
  private:
   std::deque<std::string> strings_;
-  std::unordered_map<std::string_view, StringId> ids_;
+  tsl::robin_map<std::string_view, StringId, std::hash<std::string_view>, std::equal_to<>, std::allocator<std::pair<std::string_view, StringId>>, /*StoreHash=*/true> ids_;
 };
 
 }  // namespace tracekit

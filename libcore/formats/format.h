@@ -130,7 +130,7 @@ struct Source {
   std::vector<Input> companions;  ///< Files that are read as parts of it.
 
   /// Takes the place of the format's reader, where a store has the events and not the file.
-  std::function<void(const EventRequest&, EventSink&, Diagnostics&)> replay;
+  std::function<void(const EventRequest&, size_t threads, EventSink&, Diagnostics&)> replay;
   /// With `replay`, the version of the store's format at the time when the file was read.
   std::optional<int64_t> store_version;
 };

@@ -11,8 +11,7 @@
 
 #include "base/find_byte.h"
 #include "base/text.h"
-#include "io/json_repair.h"
-#include "io/json_stream.h"
+#include "io/json_chunks.h"
 #include "io/json_value.h"
 #include "io/read_context.h"
 
@@ -22,29 +21,14 @@ namespace tracekit {
 /// before it passes anything on, so that a bad object has no effect.
 using JsonDecoder = std::function<void(simdjson::ondemand::object)>;
 
-/// Reads the array that comes next in `stream`.
+/// These do what the functions of json_chunks.h do, and give each object to `decode`.
 void ForEachJsonElement(JsonStream& stream, ReadContext& context, const JsonDecoder& decode);
-
-struct RepairPolicy {
-  JsonRepair repair;
-
-  /// Whether the file may end after any element, without the array's `]`.
-  bool may_end_open;
-};
-
-/// Like ForEachJsonElement(), but where the array is not valid JSON it goes on for a while with
-/// `policy.repair`, and then tries the fast way again.
 void ForEachRepairedElement(JsonStream& stream, ReadContext& context, RepairPolicy policy,
                             const JsonDecoder& decode);
-
-/// Reads objects up to the end of `stream`. They may span lines, as `jq` writes them by default.
 void ForEachJsonLine(JsonStream& stream, ReadContext& context, const JsonDecoder& decode);
 
 JsonValue ReadJsonValue(simdjson::ondemand::value value);
 JsonValue ReadJsonValue(simdjson::ondemand::object object);
-
-/// Checks the whole value, and appends it without white space to `out` unless that is null.
-void CopyJson(simdjson::ondemand::value& value, std::string* out);
 
 /// A field's key, copied only if it is long or has escapes.
 [[gnu::always_inline]] inline std::string_view KeyOf(simdjson::ondemand::field& field) {

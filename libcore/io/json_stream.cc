@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
@@ -79,13 +80,19 @@ std::optional<JsonChunk> JsonStream::NextTopLevelObjects() {
 JsonChunk JsonStream::CutChunk(size_t max_bytes) {
   if (const char next = PeekOrThrow(); next != '{' && next != '[') ThrowUnexpected("an object");
   ends_.clear();
-  while (true) {
+  // The window is far larger than this only for a long element, or after text was put back.
+  constexpr size_t kUsualBytes = 2 * InputStream::kChunkBytes;
+  if (input_.window().size() > kUsualBytes)
+    JsonScanner().Scan(input_.window().substr(0, kUsualBytes), ends_);
+  while (ends_.empty()) {
     const JsonScanner::Result result = JsonScanner().Scan(input_.window(), ends_);
     if (!ends_.empty()) break;
     if (result.stop == JsonScanner::Stop::kTooDeep) ThrowTooDeep(result.offset);
     if (input_.window().size() > max_bytes) ThrowUnexpected("a shorter record");
     if (!input_.ReadMore()) ThrowCut();
   }
+  constexpr size_t kMostElements = 8192;  // A decoded element may take far more than its text.
+  ends_.resize(std::min(ends_.size(), kMostElements));
   const JsonChunk chunk{
       .text = {input_.mutable_window(), ends_.back()}, .ends = ends_, .offset = input_.offset()};
   input_.Consume(chunk.text.size());

@@ -63,24 +63,23 @@ void CheckScalar(ondemand::value& value, std::string_view token) {
   }
 }
 
-/// Checks the value, and writes it unless `json` is null.
-void CopyValue(ondemand::value& value, JsonWriter* json) {
+/// Checks the value, and writes it.
+void CopyValue(ondemand::value& value, JsonWriter& json) {
   const std::string_view token = TokenOf(value);
   if (token.starts_with('[')) {
-    if (json != nullptr) json->BeginArray();
-    for (ondemand::value element : value.get_array()) CopyValue(element, json);
-    if (json != nullptr) json->EndArray();
+    json.Array([&] {
+      for (ondemand::value element : value.get_array()) CopyValue(element, json);
+    });
   } else if (token.starts_with('{')) {
-    if (json != nullptr) json->BeginObject();
-    for (ondemand::field field : value.get_object()) {
-      const std::string_view key = KeyOf(field);
-      if (json != nullptr) json->Key(key);
-      CopyValue(field.value(), json);
-    }
-    if (json != nullptr) json->EndObject();
+    json.Object([&] {
+      for (ondemand::field field : value.get_object()) {
+        json.Key(KeyOf(field));
+        CopyValue(field.value(), json);
+      }
+    });
   } else {
     CheckScalar(value, token);
-    if (json != nullptr) json->Raw(token);
+    json.Raw(token);
   }
 }
 
@@ -161,7 +160,8 @@ std::vector<std::string> ParseJsonStrings(std::string_view text) {
 }
 
 bool AppendCheckedJson(std::string& out, std::string_view text) {
-  return WithParsed(text, [&out](ondemand::value& value) { CopyJson(value, &out); });
+  JsonWriter json(out);
+  return WithParsed(text, [&json](ondemand::value& value) { CopyValue(value, json); });
 }
 
 void WriteJsonValue(JsonWriter& json, const JsonValue& value) {
@@ -183,15 +183,6 @@ void WriteJsonValue(JsonWriter& json, const JsonValue& value) {
 void AppendCompactJson(std::string& out, const JsonValue& value) {
   JsonWriter json(out);
   WriteJsonValue(json, value);
-}
-
-void CopyJson(ondemand::value& value, std::string* out) {
-  if (out == nullptr) {
-    CopyValue(value, nullptr);
-  } else {
-    JsonWriter json(*out);
-    CopyValue(value, &json);
-  }
 }
 
 JsonValue ReadJsonValue(ondemand::object object) { return TreeReader(kMaxJsonValues).Read(object); }

@@ -34,8 +34,8 @@ inline std::string_view CheckedName(std::string_view name) {
 struct ReadPolicy {
   bool salvage = false;
 
-  /// Whether a reader may use a second thread.
-  bool has_spare_thread = false;
+  /// How many threads a reader may use on this file, its own included.
+  size_t threads = 1;
 };
 
 class ReadContext {

@@ -133,6 +133,24 @@ std::string_view SqliteQuery::Text(int column) const {
           static_cast<size_t>(sqlite3_column_bytes(handle(), column))};
 }
 
+void SqliteQuery::ReadRow(Bytes bytes, std::vector<Cell>& cells) const {
+  cells.clear();
+  const int width = sqlite3_column_count(handle());
+  for (int column = 0; column < width; ++column) {
+    sqlite3_value* const value = sqlite3_column_value(handle(), column);
+    const int type = sqlite3_value_type(value);
+    if (type == SQLITE_INTEGER) {
+      cells.emplace_back(int64_t{sqlite3_value_int64(value)});
+    } else if (type == SQLITE_FLOAT) {
+      cells.emplace_back(sqlite3_value_double(value));
+    } else if (type == SQLITE_TEXT || (type == SQLITE_BLOB && bytes == Bytes::kAsText)) {
+      cells.emplace_back(Text(column));
+    } else {
+      cells.emplace_back();
+    }
+  }
+}
+
 void SqliteDatabase::Close::operator()(sqlite3* database) const { sqlite3_close_v2(database); }
 
 SqliteDatabase::SqliteDatabase(const std::string& path, std::string name, Access access)

@@ -7,7 +7,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/cell.h"
 #include "io/sqlite_turns.h"
 #include "io/stop_request.h"
 
@@ -34,6 +36,11 @@ class SqliteQuery {
   /// Text or bytes; empty for NULL. Valid until the next row.
   std::string_view Text(int column) const;
 
+  /// What ReadRow() makes of a BLOB. In a table that has none of its own, a BLOB is damaged text.
+  enum class Bytes : uint8_t { kAsText, kAbsent };
+
+  void ReadRow(Bytes bytes, std::vector<Cell>& cells) const;
+
   sqlite3_stmt* handle() const { return statement_.get(); }
 
  private:
@@ -48,6 +55,18 @@ class SqliteQuery {
 
   std::unique_ptr<sqlite3_stmt, Finalize> statement_;
   std::string name_;
+};
+
+/// A statement that has rows left would keep the file locked.
+class ResetOnExit {
+ public:
+  explicit ResetOnExit(SqliteQuery& query) : query_(query) {}
+  ResetOnExit(const ResetOnExit&) = delete;
+  ResetOnExit& operator=(const ResetOnExit&) = delete;
+  ~ResetOnExit() { query_.Reset(); }
+
+ private:
+  SqliteQuery& query_;
 };
 
 /// A connection, for one thread at a time.

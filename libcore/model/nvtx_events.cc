@@ -6,7 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <tuple>
 
+#include "base/id_map.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "model/classifier.h"
@@ -39,7 +42,8 @@ class EventPusher {
       : recording_(recording),
         wants_args_(request.args),
         has_several_processes_(HasSeveralProcesses(recording)),
-        sink_(sink) {}
+        sink_(sink),
+        roles_(recording.cuda_names.size()) {}
 
   void Push(const Range& range) {
     Event event = HostEvent(range.thread, range.start_ns, range.end_ns);
@@ -59,7 +63,8 @@ class EventPusher {
     Event event = HostEvent(range.thread, work.start_ns, work.end_ns);
     event.side = Side::kDerived;
     event.role = Role::kRange;
-    event.tid = tid_.append(" on the GPU");
+    const std::string tid = fmt::format("{} on the GPU", event.tid);
+    event.tid = tid;
     event.category = "nvtx_projection";
     event.name = recording_.NameOf(range);
     event.args = ArgsOf(range);
@@ -84,20 +89,14 @@ class EventPusher {
 
   void Push(const Operation& operation, std::string_view args) {
     const std::string_view name = recording_.cuda_names[operation.name];
-    const auto [role, is_new] = roles_.try_emplace(operation.name);
-    if (is_new)
-      role->second = operation.kind == Operation::Kind::kCopy ? Role::kCopy : RoleOfKernel(name);
-    const fmt::format_int pid(operation.pid);
-    const fmt::format_int device(operation.device);
-    tid_.assign("GPU ")
-        .append(device.c_str())
-        .append(" stream ")
-        .append(fmt::format_int(operation.stream).c_str());
+    std::optional<Role>& role = roles_[static_cast<size_t>(operation.name)];
+    if (!role) role = operation.kind == Operation::Kind::kCopy ? Role::kCopy : RoleOfKernel(name);
+    const auto& [pid, device, tid] = StreamOf(operation);
     sink_.OnEvent({.side = Side::kDevice,
-                   .role = role->second,
-                   .device = device.c_str(),
-                   .pid = recording_.is_export ? pid.c_str() : "",
-                   .tid = tid_,
+                   .role = *role,
+                   .device = device,
+                   .pid = pid,
+                   .tid = tid,
                    .category = kOperationCategories[static_cast<size_t>(operation.kind)],
                    .name = name,
                    .start_ns = operation.start_ns,
@@ -107,10 +106,26 @@ class EventPusher {
   }
 
  private:
+  struct Place {
+    std::string pid;
+    std::string device;
+    std::string tid;
+  };
+
   Event HostEvent(Thread thread, int64_t start_ns, int64_t end_ns) {
-    pid_ = fmt::format_int(thread.pid).c_str();
-    tid_ = fmt::format_int(thread.tid).c_str();
-    return {.pid = pid_, .tid = tid_, .start_ns = start_ns, .duration_ns = end_ns - start_ns};
+    Place& place = threads_[static_cast<int64_t>((uint64_t{thread.pid} << 32U) | thread.tid)];
+    if (place.tid.empty()) place = {std::to_string(thread.pid), "", std::to_string(thread.tid)};
+    return {.pid = place.pid, .tid = place.tid, .start_ns = start_ns, .duration_ns = end_ns - start_ns};
+  }
+
+  const Place& StreamOf(const Operation& operation) {
+    Place& place = streams_[{operation.pid, operation.device, operation.stream}];
+    if (place.tid.empty()) {
+      place = {recording_.is_export ? std::to_string(operation.pid) : "",
+               std::to_string(operation.device),
+               fmt::format("GPU {} stream {}", operation.device, operation.stream)};
+    }
+    return place;
   }
 
   std::optional<int64_t> CorrelationOf(uint32_t pid, int64_t correlation) const {
@@ -137,9 +152,9 @@ class EventPusher {
   bool wants_args_;
   bool has_several_processes_;
   EventSink& sink_;
-  std::unordered_map<StringId, Role> roles_;
-  std::string pid_;
-  std::string tid_;
+  std::vector<std::optional<Role>> roles_;  ///< By the name of an operation.
+  IdMap<Place> threads_;
+  std::map<std::tuple<uint32_t, uint16_t, uint32_t>, Place> streams_;
   std::string args_;
 };
 

@@ -56,6 +56,14 @@ bool Line::is_derived() const {
          (id >= kFirstUnsigned && id < kFirstUnsigned + kCount);
 }
 
+OpTimes OpTimes::Of(const Event& event) {
+  const int64_t start_ps = event.stats.Integer(kDeviceOffsetStat).value_or(-1);
+  const int64_t length_ps = event.stats.Integer(kDeviceDurationStat).value_or(-1);
+  const auto is_sound = [](int64_t time_ps) { return time_ps >= 0 && time_ps <= kMaxTimePs; };
+  if (!is_sound(start_ps) || !is_sound(length_ps)) return {event.type, event.time, event.time};
+  return {event.type, event.time, {start_ps, start_ps + length_ps}};
+}
+
 bool Plane::DefinesStat(std::string_view stat) const {
   return std::ranges::find(stat_names, stat) != stat_names.end();
 }

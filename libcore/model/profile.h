@@ -72,6 +72,9 @@ struct Stats {
   }
 };
 
+constexpr std::string_view kDeviceOffsetStat = "device_offset_ps";
+constexpr std::string_view kDeviceDurationStat = "device_duration_ps";
+
 struct EventType {
   uint32_t index = 0;  ///< In its plane.
   std::string_view name;
@@ -100,6 +103,17 @@ struct Event {
 };
 
 using EventVisitor = std::function<void(const Event&)>;
+
+/// What the sums of a TPU's operations need of an event.
+struct OpTimes {
+  const EventType* type = nullptr;
+  Interval time;
+  Interval device_time;  ///< By the device's own clock, which is finer. Without that it is `time`.
+
+  static OpTimes Of(const Event& event);
+};
+
+using OpTimesVisitor = std::function<void(std::span<const OpTimes>)>;
 
 struct Line {
   int64_t id = 0;
@@ -130,6 +144,10 @@ class PlaneReader {
 
   /// In the order of the file, which is that of time in all but hand-made ones.
   virtual void Read(const Line& line, const EventVisitor& visit) const = 0;
+
+  /// The times of those of its events that have a place in time, a batch at a time. This is much
+  /// quicker than Read().
+  virtual void ReadOpTimes(const Line& line, const OpTimesVisitor& visit) const = 0;
 
   virtual std::vector<Stat> StatsOf(const EventType& type) const = 0;
 

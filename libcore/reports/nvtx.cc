@@ -107,7 +107,7 @@ nvtx::Job NvtxJob(const Run& run, const RangeOptions& options, Diagnostics& diag
           .recordings = run.sources.size(),
           .takes_any_thread = options.takes_any_thread,
           .has_short_names = options.grouping == NameGrouping::kShortName,
-          .has_spare_thread = run.options.jobs > 1,
+          .threads = run.options.jobs,
           .diagnostics = &diagnostics};
 }
 

@@ -85,8 +85,7 @@ class AttributeReader final : public EventFilter {
 void ReadProfileAsEvents(const Run& run, const Source& source, const EventRequest& request,
                          EventSink& sink, Diagnostics& diagnostics) {
   run.Read(source, diagnostics, [&](ReadContext& context) {
-    const size_t jobs = context.policy().has_spare_thread ? 2 : 1;
-    PushEvents(source.format->read_profile(context, jobs), request, sink, diagnostics);
+    PushEvents(source.format->read_profile(context, context.policy().threads), request, sink, diagnostics);
   });
   CountAsRead(run, source);
 }
@@ -127,7 +126,7 @@ void ReadEvents(const Run& run, const Source& source, const EventRequest& reques
                 .only_args = attributes.Keys()},
                attributes, diagnostics, argument_style);
   } else if (source.replay) {
-    source.replay(request, sink, diagnostics);
+    source.replay(request, run.ThreadsPerSource(), sink, diagnostics);
   } else if (format.read_events != nullptr) {
     run.Read(source, diagnostics,
              [&](ReadContext& context) { format.read_events(context, request, sink); });
@@ -151,7 +150,7 @@ void ReadRanges(const Run& run, const Source& source, nvtx::Recording& recording
                 Diagnostics& diagnostics) {
   if (source.replay) {
     nvtx::ExportRebuilder rebuilder(recording);
-    source.replay({.args = true}, rebuilder, diagnostics);
+    source.replay({.args = true}, run.ThreadsPerSource(), rebuilder, diagnostics);
   } else {
     run.Read(source, diagnostics,
              [&](ReadContext& context) { source.format->read_ranges(context, recording); });

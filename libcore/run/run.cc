@@ -37,11 +37,15 @@ Run Run::InTurn() const {
   return run;
 }
 
+size_t Run::ThreadsPerSource() const {
+  const size_t readers = is_read_in_turn ? 1 : std::max<size_t>(sources.size(), 1);
+  return (options.jobs + readers - 1) / readers;
+}
+
 void Run::Read(const Source& source, Diagnostics& diagnostics,
                const std::function<void(ReadContext&)>& read) const {
-  const size_t readers = is_read_in_turn ? 1 : sources.size();
   ReadContext context(source.input, diagnostics,
-                      {.salvage = options.salvage, .has_spare_thread = options.jobs > readers},
+                      {.salvage = options.salvage, .threads = ThreadsPerSource()},
                       source.companions);
   try {
     BlameOverflowOn(source.input.name(), [&] { context.ReadOrSalvage([&] { read(context); }); });

@@ -47,7 +47,7 @@ struct Run {
   std::vector<Source> sources;
   /// The rows of the whole run's `summary` by name, if a store has them and they are up to date.
   std::function<RowBuffer(Diagnostics&)> stored_summary;
-  /// Whether its files are read one after another, which leaves a thread to spare for each.
+  /// Whether its files are read one after another, which leaves all threads to each.
   bool is_read_in_turn = false;
   /// Only between FindFiles() and PrepareForReading(), while the members of archives still go by
   /// their temporary paths.
@@ -63,6 +63,9 @@ struct Run {
 
   /// The same run, for a reader that takes one file after another.
   Run InTurn() const;
+
+  /// Each file's share of `options.jobs`, since the files are read side by side.
+  size_t ThreadsPerSource() const;
 
   /// Runs a reader on one of the sources. Damage is an error, or with `--salvage` a stated loss.
   void Read(const Source& source, Diagnostics& diagnostics,

@@ -86,12 +86,12 @@ class MisreadingFinder final : public EventFilter {
 /// Events that an older release labelled get today's sides and roles on their way to the sink. What
 /// that release may have misread cannot be corrected, and gives a warning.
 void ReplayWithNewLabels(const StoredRun& run, size_t index, const InputFormat& format,
-                         EventRequest request, EventSink& sink, Diagnostics& diagnostics) {
+                         EventRequest request, size_t threads, EventSink& sink, Diagnostics& diagnostics) {
   const store::SourceRecord& record = run.contents.sources[index];
   const auto position = static_cast<int64_t>(index);
   // A copy that was stored with today's labels has the warning among its own diagnostics.
   if (record.versions.labels >= kLabelsVersion || format.relabel == nullptr) {
-    ReplayEvents(*run.reader, position, record, request, sink);
+    ReplayEvents(*run.reader, position, record, request, threads, sink);
     return;
   }
 
@@ -99,7 +99,8 @@ void ReplayWithNewLabels(const StoredRun& run, size_t index, const InputFormat& 
   const bool may_be_misread = record.versions.store == 1 && format.find_misreadings != nullptr;
   MisreadingFinder finder(may_be_misread ? format.find_misreadings() : nullptr, *relabeller);
   request.args = true;
-  ReplayEvents(*run.reader, position, record, request, finder);
+  request.only_args.clear();
+  ReplayEvents(*run.reader, position, record, request, threads, finder);
   if (finder.found().empty()) return;
   diagnostics.push_back(
       {Severity::kWarning, "stored_by_older_release", record.path,
@@ -124,8 +125,8 @@ Source OpenSource(const std::shared_ptr<const StoredRun>& run, size_t index, Pro
   if (record.is_kept) return source;
   source.store_version = record.versions.store;
   source.replay = [run, index, &record, format = source.format, progress, size_bytes](
-                      const EventRequest& request, EventSink& sink, Diagnostics& diagnostics) {
-    ReplayWithNewLabels(*run, index, *format, request, sink, diagnostics);
+                      const EventRequest& request, size_t threads, EventSink& sink, Diagnostics& diagnostics) {
+    ReplayWithNewLabels(*run, index, *format, request, threads, sink, diagnostics);
     Append(diagnostics, record.diagnostics);
     if (progress != nullptr) progress->done_bytes += size_bytes;
   };

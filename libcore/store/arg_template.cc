@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/find_byte.h"
 #include "base/text.h"
 #include "store/schema.h"
@@ -25,9 +27,10 @@ std::optional<int64_t> PlainInteger(std::string_view digits) {
 bool ArgSplitter::IsCounter(std::string_view key, int64_t value) {
   const Fingerprint fingerprint = FingerprintOf(key);
   if (values_by_key_.size() == kMaxKeys && !values_by_key_.contains(fingerprint)) return false;
-  std::unordered_set<int64_t>& values = values_by_key_[fingerprint];
+  std::vector<int64_t>& values = values_by_key_[fingerprint];
   if (values.size() == kValuesOfACounter) return true;
-  values.insert(value);
+  const auto place = std::ranges::lower_bound(values, value);
+  if (place == values.end() || *place != value) values.insert(place, value);
   return false;
 }
 

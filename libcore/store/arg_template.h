@@ -9,8 +9,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "base/fingerprint.h"
@@ -30,7 +28,7 @@ class ArgSplitter {
   bool IsCounter(std::string_view key, int64_t value);
   void AppendLiteral(std::string_view text);
 
-  std::unordered_map<Fingerprint, std::unordered_set<int64_t>, Fingerprint::Hash> values_by_key_;
+  FingerprintMap<std::vector<int64_t>> values_by_key_;  ///< The distinct ones, sorted.
   std::string template_;
   std::vector<int64_t> counters_;
 };

@@ -115,7 +115,7 @@ void CheckedViews::Check(std::string_view view, int64_t run_id, int64_t source_i
   if (view == "events") {
     IgnoredEvents ignored;
     ReplayEvents(*run_, position, contents_.sources[static_cast<size_t>(position)],
-                 {.args = reads_args_}, ignored);
+                 {.args = reads_args_}, 1, ignored);
   } else if (view == "csv_rows") {
     SourceReader source(*run_, position);
     source.WhileLocked([&source] { source.Select(Part::kCsvRow, [](Row /*row*/) {}); });

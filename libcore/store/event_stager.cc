@@ -3,43 +3,43 @@
 #include <array>
 #include <utility>
 
+#include "base/id_map.h"
+
 namespace tracekit::store {
 
-int64_t EventStager::Intern(Part part, Numbers& known, std::span<Cell> cells) {
+template <typename CellsOf>
+EventStager::KnownRow EventStager::Intern(Part part, KnownRows& known, Fingerprint key, const CellsOf& cells_of) {
   // Forgetting bounds the memory, and only costs a second row with the same texts.
   constexpr size_t kMaxKnown = size_t{1} << 18;
   if (known.size() == kMaxKnown) known.clear();
 
-  key_.clear();
-  for (const Cell& cell : cells.subspan(1)) {
-    const std::string_view text = TextIn(cell);
-    const size_t size = IsAbsent(cell) ? SIZE_MAX : text.size();
-    key_.append(reinterpret_cast<const char*>(&size), sizeof size).append(text);
-  }
-  const auto [entry, is_new] = known.try_emplace(FingerprintOf(key_));
-  if (is_new) entry->second = rows_.Add(part, cells);
-  return entry->second;
+  if (const KnownRow* const found = FindIn(known, key)) return *found;
+  auto cells = cells_of();
+  return known[key] = {rows_.Add(part, cells), ChecksumOf(TextIn(cells[1]))};
 }
 
 void EventStager::OnEvent(const Event& event) {
   constexpr size_t kFirstCounter = 7;
-  auto kind = std::to_array<Cell>(
-      {Cell(), NameOf(event.side), NameOf(event.role), event.category, event.name});
-  auto track = std::to_array<Cell>(
-      {Cell(), CellOrAbsent(event.source), AbsentIfEmpty(event.device), event.pid, event.tid});
-  std::array<Cell, kFirstCounter + kCountersPerEvent> cells = {Cell(),
-                                                               Intern(Part::kKind, kinds_, kind),
-                                                               Intern(Part::kTrack, tracks_, track),
-                                                               CellOrAbsent(event.start_ns),
-                                                               CellOrAbsent(event.duration_ns),
-                                                               CellOrAbsent(event.correlation)};
+  const uint64_t labels = (uint64_t{static_cast<uint8_t>(event.side)} << 8U) | static_cast<uint8_t>(event.role);
+  const KnownRow kind = Intern(Part::kKind, kinds_, FingerprintOf(labels, {event.category, event.name}), [&event] {
+    return std::to_array<Cell>({Cell(), NameOf(event.side), NameOf(event.role), event.category, event.name});
+  });
+  const Fingerprint track_key = FingerprintOf(event.source ? 1 : 0, {event.source.value_or(""), event.device, event.pid, event.tid});
+  const KnownRow track = Intern(Part::kTrack, tracks_, track_key, [&event] {
+    return std::to_array<Cell>({Cell(), CellOrAbsent(event.source), AbsentIfEmpty(event.device), event.pid, event.tid});
+  });
+
+  std::array<Cell, kFirstCounter + kCountersPerEvent> cells = {Cell(), kind.number, track.number,
+      CellOrAbsent(event.start_ns), CellOrAbsent(event.duration_ns), CellOrAbsent(event.correlation)};
   size_t width = kFirstCounter;
   if (!event.args.empty()) {
     splitter_.Split(event.args);
-    auto arg_set = std::to_array<Cell>({Cell(), splitter_.text()});
-    cells[kFirstCounter - 1] = Intern(Part::kArgSet, arg_sets_, arg_set);
+    const std::string_view text = splitter_.text();
+    const KnownRow arg_set = Intern(Part::kArgSet, arg_sets_, FingerprintOf(text),
+                                    [text] { return std::to_array<Cell>({Cell(), text}); });
+    cells[kFirstCounter - 1] = arg_set.number;
     for (const int64_t counter : splitter_.counters()) cells[width++] = counter;
-    of_args_.Add(ChecksumOf(splitter_.text()));
+    of_args_.Add(arg_set.checksum);
     for (size_t i = kFirstCounter; i < cells.size(); ++i) of_args_.Add(IntegerIn(cells[i]));
   } else {
     of_args_.Add(std::nullopt);

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <unordered_map>
 
 #include "base/fingerprint.h"
 #include "model/event.h"
@@ -30,20 +28,25 @@ class EventStager final : public EventSink {
   std::optional<int64_t> rank() const { return rank_; }
 
  private:
-  using Numbers = std::unordered_map<Fingerprint, int64_t, Fingerprint::Hash>;
+  struct KnownRow {
+    int64_t number;
+    int64_t checksum;  ///< Of its first text.
+  };
+  using KnownRows = FingerprintMap<KnownRow>;
 
-  /// The number of the row with these texts, which is added if it is new. `cells[0]` is for its id.
-  int64_t Intern(Part part, Numbers& known, std::span<Cell> cells);
+  /// The row with this key. If it is new, `cells_of()` gives its cells, of which the first is left
+  /// for its id.
+  template <typename CellsOf>
+  KnownRow Intern(Part part, KnownRows& known, Fingerprint key, const CellsOf& cells_of);
 
   void EndBlock();
 
   StagedRows& rows_;
   std::optional<int64_t> rank_;
-  Numbers kinds_;
-  Numbers tracks_;
-  Numbers arg_sets_;
+  KnownRows kinds_;
+  KnownRows tracks_;
+  KnownRows arg_sets_;
   ArgSplitter splitter_;
-  std::string key_;
   IntegerChecksum of_events_;  ///< In the present block.
   IntegerChecksum of_args_;
 };

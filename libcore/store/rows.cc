@@ -3,40 +3,97 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "store/store.h"
 
 namespace tracekit::store {
 namespace {
 
-SqliteQuery InsertStatement(SqliteDatabase& database, Part part, size_t width, size_t rows) {
-  const std::string row = "(" + Join(std::vector<std::string>(width, "?"), ",") + ")";
+/// `row` is the SQL of one row's values.
+SqliteQuery InsertStatement(SqliteDatabase& database, Part part, const std::string& row, size_t rows) {
   return database.Query(fmt::format("INSERT INTO {} VALUES {}", TableOf(part),
-                                    Join(std::vector<std::string>(rows, row), ",")));
+                                    Join(std::vector<std::string>(rows, "(" + row + ")"), ",")));
 }
+
+std::string Parameters(size_t count) { return Join(std::vector<std::string>(count, "?"), ","); }
 
 size_t WidthOf(SqliteDatabase& database, Part part) {
   const SqliteQuery query = database.Query(fmt::format("SELECT * FROM {}", TableOf(part)));
   return static_cast<size_t>(sqlite3_column_count(query.handle()));
 }
 
-void ReadCells(const SqliteQuery& query, bool takes_bytes, std::vector<Cell>& cells) {
-  cells.clear();
-  const int width = sqlite3_column_count(query.handle());
-  for (int column = 0; column < width; ++column) {
-    sqlite3_value* const value = sqlite3_column_value(query.handle(), column);
-    const int type = sqlite3_value_type(value);
-    if (type == SQLITE_INTEGER) {
-      cells.emplace_back(int64_t{sqlite3_value_int64(value)});
-    } else if (type == SQLITE_FLOAT) {
-      cells.emplace_back(sqlite3_value_double(value));
-    } else if (type == SQLITE_TEXT || (type == SQLITE_BLOB && takes_bytes)) {
-      cells.emplace_back(query.Text(column));
-    } else {
-      cells.emplace_back();
-    }
+/// Writing events takes much of the time of `add`, and most of that of `merge`. So events are
+/// inserted many at a time, and where SQLite would choose the right id it is left to do so. Each of
+/// the two saves a third. Other rows go singly, since their text is gone when the next row comes.
+class RowWriter {
+ public:
+  /// No row is wider than `used_width`, its id included.
+  RowWriter(SqliteDatabase& database, Part part, size_t used_width)
+      : part_(part),
+        width_(WidthOf(database, part)),
+        gathered_width_(std::min(used_width, width_) - 1),
+        single_(InsertStatement(database, part, Parameters(width_), 1)),
+        highest_id_(database.Integer(fmt::format("SELECT max(id) FROM {}", TableOf(part)))) {
+    if (part != Part::kEvent) return;
+    std::vector<std::string> values(width_, "NULL");
+    std::fill_n(values.begin() + 1, gathered_width_, "?");
+    many_ = InsertStatement(database, part, Join(values, ","), kRowsAtOnce);
   }
-}
+
+  void Add(int64_t id, Row cells) {
+    const auto is_text = [](const Cell& cell) { return std::holds_alternative<std::string_view>(cell); };
+    const bool follows_highest = highest_id_ > 0 && id - 1 == highest_id_;
+    if (many_ && follows_highest && std::ranges::none_of(cells, is_text)) {
+      Gather(*many_, cells);
+    } else {
+      Flush();
+      InsertSingly(id, cells);
+    }
+    highest_id_ = std::max(highest_id_, id);
+  }
+
+  void Flush() {
+    for (size_t row = 0; row < gathered_rows_; ++row) {
+      InsertSingly(highest_id_ - static_cast<int64_t>(gathered_rows_ - 1 - row),
+                   std::span(gathered_).subspan(row * gathered_width_, gathered_width_));
+    }
+    gathered_rows_ = 0;
+  }
+
+ private:
+  static constexpr size_t kRowsAtOnce = 64;
+
+  void Gather(SqliteQuery& many, Row cells) {
+    gathered_.resize(kRowsAtOnce * gathered_width_);
+    const std::span<Cell> row = std::span(gathered_).subspan(gathered_rows_ * gathered_width_, gathered_width_);
+    std::fill(std::ranges::copy(cells.first(std::min(cells.size(), row.size())), row.begin()).out, row.end(), Cell());
+    if (++gathered_rows_ < kRowsAtOnce) return;
+    BindRow(many, gathered_);
+    many.Next();
+    gathered_rows_ = 0;
+  }
+
+  void InsertSingly(int64_t id, Row cells) {
+    row_.assign(1, id);
+    row_.insert(row_.end(), cells.begin(), cells.end());
+    row_.resize(width_);
+    BindRow(single_, row_);
+    if (part_ == Part::kChunk) single_.BindBytes(static_cast<int>(width_), TextIn(cells.back()));
+    single_.Next();
+  }
+
+  Part part_;
+  size_t width_;
+  size_t gathered_width_;
+  SqliteQuery single_;
+  std::optional<SqliteQuery> many_;
+  int64_t highest_id_;  ///< Of the table's rows and the gathered ones, which are the last.
+  std::vector<Cell> gathered_;
+  size_t gathered_rows_ = 0;
+  std::vector<Cell> row_;
+};
 
 }  // namespace
 
@@ -56,38 +113,13 @@ void BindRow(SqliteQuery& statement, Row row) {
   }
 }
 
-void ReadRow(const SqliteQuery& query, std::vector<Cell>& cells) { ReadCells(query, true, cells); }
-
-void ReadRowOfText(const SqliteQuery& query, std::vector<Cell>& cells) {
-  ReadCells(query, false, cells);
-}
-
 void InsertRows(SqliteDatabase& database, Part part, const Placement& placement,
                 const RowBuffer& rows) {
   if (rows.width() == 0) return;
-
-  // Inserting many rows with one statement is twice as fast. Only events can be gathered for that,
-  // since the text of other rows is gone when the next row comes.
-  const size_t batch_rows = part == Part::kEvent ? 64 : 1;
-  const size_t width = WidthOf(database, part);
+  RowWriter writer(database, part, rows.width());
   const int64_t offset = RangeOf(part, placement).begin;
-  SqliteQuery insert = InsertStatement(database, part, width, batch_rows);
-  std::vector<Cell> batch;
-  rows.ForEach([&](Row row) {
-    const size_t begin = batch.size();
-    batch.insert(batch.end(), row.begin(), row.end());
-    batch.resize(begin + width);
-    batch[begin] = std::get<int64_t>(row.front()) + offset;
-    if (batch.size() < batch_rows * width) return;
-    BindRow(insert, batch);
-    if (part == Part::kChunk) insert.BindBytes(static_cast<int>(width), TextIn(row.back()));
-    insert.Next();
-    batch.clear();
-  });
-  if (batch.empty()) return;
-  SqliteQuery insert_rest = InsertStatement(database, part, width, batch.size() / width);
-  BindRow(insert_rest, batch);
-  insert_rest.Next();
+  rows.ForEach([&](Row row) { writer.Add(std::get<int64_t>(row.front()) + offset, row.subspan(1)); });
+  writer.Flush();
 }
 
 void SelectRows(Store& store, Part part, const Placement& placement, const RowVisitor& visit,
@@ -95,15 +127,25 @@ void SelectRows(Store& store, Part part, const Placement& placement, const RowVi
   if (!store.HasTable(part)) return;
   const int64_t first_id = RangeOf(part, placement).begin;
   const IdRange range = RangeOf(part, position ? placement.OfSource(*position) : placement);
+  std::vector<Cell> cells;
+  const auto visit_cells = [&] {
+    cells.front() = IntegerIn(cells.front()).value_or(first_id) - first_id;
+    visit(cells);
+  };
+  if (part == Part::kEvent) {
+    store.ScanOfEvents(EventCells::kAll).Read({range.begin, range.end - 1}, 1, [&](Row row) {
+      cells.assign(row.begin(), row.end());
+      visit_cells();
+    });
+    return;
+  }
   SqliteQuery& query = store.Prepared(
       fmt::format("SELECT * FROM {} WHERE id >= ? AND id < ? ORDER BY id", TableOf(part)));
   query.Bind(1, range.begin);
   query.Bind(2, range.end);
-  std::vector<Cell> cells;
   while (query.Next()) {
-    ReadCells(query, part == Part::kChunk, cells);
-    cells.front() = IntegerIn(cells.front()).value_or(first_id) - first_id;
-    visit(cells);
+    query.ReadRow(part == Part::kChunk ? SqliteQuery::Bytes::kAsText : SqliteQuery::Bytes::kAbsent, cells);
+    visit_cells();
   }
 }
 

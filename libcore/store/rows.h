@@ -14,13 +14,6 @@ class Store;
 
 void BindRow(SqliteQuery& statement, Row row);
 
-/// The present row. Bytes come as text.
-void ReadRow(const SqliteQuery& query, std::vector<Cell>& cells);
-
-/// The same from a table that has no bytes, unless they are damaged text. Such a cell comes as
-/// absent, which fails the row's checksum.
-void ReadRowOfText(const SqliteQuery& query, std::vector<Cell>& cells);
-
 void InsertRows(SqliteDatabase& database, Part part, const Placement& placement,
                 const RowBuffer& rows);
 

@@ -66,6 +66,7 @@ class SourceReader {
   }
 
   SqliteQuery& Prepared(const std::string& sql) { return store_.Prepared(sql); }
+  TableScan& ScanOfEvents(EventCells cells) { return store_.ScanOfEvents(cells); }
   IdRange IdsOf(Part part) const { return RangeOf(part, run_.run().placement.OfSource(position_)); }
 
  private:

@@ -73,7 +73,7 @@ class Statement {
       for (const char byte : query_.Text(i))
         hex += fmt::format("{:02X}", static_cast<uint8_t>(byte));
     }
-    ReadRow(query_, cells_);
+    query_.ReadRow(SqliteQuery::Bytes::kAsText, cells_);
     for (const auto& [column, hex] : blobs_) cells_[column] = hex;
     return cells_;
   }

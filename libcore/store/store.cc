@@ -164,6 +164,14 @@ SqliteQuery& Store::Prepared(const std::string& sql) {
   return found->second;
 }
 
+TableScan& Store::ScanOfEvents(EventCells cells) {
+  if (const auto found = scans_.find(cells); found != scans_.end()) return found->second;
+  std::vector<std::string> columns = {"id", "kind", "track", "start_ns", "duration_ns", "correlation"};
+  if (cells == EventCells::kAll)
+    columns.insert(columns.end(), {"arg_set", "n0", "n1", "n2", "n3", "n4", "n5"});
+  return scans_.try_emplace(cells, database_, "event", columns, SqliteQuery::Bytes::kAbsent).first->second;
+}
+
 bool Store::HasTable(Part part) {
   // A store never goes back to an older version.
   if (part < Part::kSourceVersion || has_version_2_) return true;
@@ -197,7 +205,7 @@ std::vector<RunRecord> Store::Select(std::string_view condition, Row parameters)
   std::vector<RunRecord> runs;
   std::vector<Cell> row;
   while (query.Next()) {
-    ReadRowOfText(query, row);
+    query.ReadRow(SqliteQuery::Bytes::kAbsent, row);
     const auto text = [&query](int column) { return std::string(query.Text(column)); };
     const auto integer = [&query](int column) { return query.Integer(column).value_or(0); };
     RunRecord& run = runs.emplace_back(
@@ -224,7 +232,7 @@ void Store::UpdateRunChecksum(int64_t id, std::string_view name) {
   SqliteQuery query = QueryRuns("id = ?", std::array{Cell(id)});
   std::vector<Cell> row;
   query.Next();
-  ReadRowOfText(query, row);
+  query.ReadRow(SqliteQuery::Bytes::kAbsent, row);
   set("of_run", ChecksumOfRunRow(row));
 }
 

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "io/sqlite.h"
+#include "io/sqlite_scan.h"
 #include "store/records.h"
 #include "store/staged_rows.h"
 
@@ -31,6 +32,9 @@ struct StagedRun {
   RunRecord record;
   StagedRows rows;
 };
+
+/// Which columns of the table `event` are read. Both start with its id.
+enum class EventCells : uint8_t { kWithoutArgs, kAll };
 
 class Store {
  public:
@@ -94,6 +98,9 @@ class Store {
   /// A statement that is compiled once for each connection, and is ready to run.
   SqliteQuery& Prepared(const std::string& sql);
 
+  /// Likewise, for the table `event`.
+  TableScan& ScanOfEvents(EventCells cells);
+
   SqliteDatabase& database() { return database_; }
   const std::string& path() const { return database_.name(); }
 
@@ -117,6 +124,7 @@ class Store {
   SqliteDatabase database_;
   std::function<void()> on_long_wait_;
   std::map<std::string, SqliteQuery> prepared_;
+  std::map<EventCells, TableScan> scans_;
   bool has_version_2_ = false;
   bool has_file_ = true;  ///< An empty file is read through a scratch database too.
   int64_t file_version_ = CurrentVersion();

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <deque>
-#include <unordered_map>
 
+#include "base/id_map.h"
+#include "base/pipeline.h"
 #include "base/string_pool.h"
 #include "store/arg_template.h"
 
@@ -24,12 +26,27 @@ struct TrackName {
 struct ArgsTemplate {
   std::string text;
   int64_t checksum = 0;
+  bool is_wanted = true;  ///< False if it has none of the keys that were asked for.
 };
 
+/// An event, without the texts that it shares with others.
 struct FetchedEvent {
-  Event event;  ///< Its `args` is still a template.
-  std::array<int64_t, kCountersPerEvent> counters{};
+  const Event* kind;
+  const Event* track;
+  std::optional<int64_t> start_ns;
+  std::optional<int64_t> duration_ns;
+  std::optional<int64_t> correlation;
+  size_t args_end;  ///< In its block's `args`, where they follow those of the event before.
 };
+
+/// The events that one checksum covers.
+struct Block {
+  std::vector<FetchedEvent> events;
+  std::string args;
+};
+
+/// In a row of Store::ScanOfEvents().
+enum EventCell : uint8_t { kKindCell = 1, kTrackCell, kStartCell, kDurationCell, kCorrelationCell, kArgSetCell, kFirstCounterCell };
 
 class Replay {
  public:
@@ -37,14 +54,15 @@ class Replay {
       : source_(run, position),
         ids_(source_.IdsOf(Part::kEvent)),
         events_(events),
-        wants_args_(request.args) {
+        wants_args_(request.args),
+        only_args_(request.only_args) {
     Require(events >= 0 && events <= kRowsPerOwner);
     // A small source is read under one lock.
     source_.WhileLocked([&] {
       LoadTexts();
       LoadProperties();
       if (request.flows) LoadFlows();
-      if (events > 0) FetchBlock(0);
+      if (events > 0) FetchBlock(0, first_block_);
     });
   }
 
@@ -74,19 +92,23 @@ class Replay {
     });
   }
 
-  void PushEvents(EventSink& sink) {
-    std::string args;
-    for (int64_t next = 0; next < events_;) {
-      if (next > 0) source_.WhileLocked([&] { FetchBlock(next); });
-      for (FetchedEvent& fetched : batch_) {
-        PushTrackNames(next++, sink);
-        args.clear();
-        AppendArgs(args, fetched.event.args, fetched.counters);
-        fetched.event.args = args;
-        sink.OnEvent(fetched.event);
+  /// A second thread fetches the next block while the sink takes this one.
+  void PushEvents(size_t threads, EventSink& sink) {
+    int64_t fetched = 0;
+    const auto fetch = [&](Block& block) {
+      if (fetched == events_) return false;
+      if (fetched == 0) {
+        block = std::move(first_block_);
+      } else {
+        source_.WhileLocked([&] { FetchBlock(fetched, block); });
       }
-    }
-    PushTrackNames(events_, sink);
+      fetched += std::ssize(block.events);
+      return true;
+    };
+    std::vector<Block> blocks;
+    RunPipeline(std::min<size_t>(threads, 2), blocks, fetch, [](const Block& /*block*/) {},
+                [&](const Block& block) { PushBlock(block, sink); });
+    PushTrackNames(sink);
   }
 
  private:
@@ -160,72 +182,88 @@ class Replay {
       SqliteQuery& query = source_.Prepared("SELECT template FROM arg_set WHERE id = ?");
       query.Bind(1, ids_.begin + number);
       Require(query.Next());
-      entry->second = {std::string(query.Text(0)), ChecksumOf(query.Text(0))};
+      const std::string_view text = query.Text(0);
+      const auto has_key = [text](std::string_view key) { return text.find(key) != std::string_view::npos; };
+      entry.value() = {std::string(text), ChecksumOf(text),
+                       only_args_.empty() || std::ranges::any_of(only_args_, has_key)};
       template_bytes_ += entry->second.text.size();
     }
     return entry->second;
   }
 
-  void FetchEvent(const SqliteQuery& row, IntegerChecksum& checksum) {
-    const auto cell = [&](int column) {
-      const std::optional<int64_t> number = row.Integer(column);
+  FetchedEvent FetchEvent(Row row, IntegerChecksum& checksum) const {
+    const auto cell = [&](EventCell column) {
+      const std::optional<int64_t> number = IntegerIn(row[column]);
       checksum.Add(number);
       return number;
     };
-    const Event& kind = At(kinds_, cell(0));
-    Event& event = batch_.emplace_back(FetchedEvent{At(tracks_, cell(1))}).event;
-    event.side = kind.side;
-    event.role = kind.role;
-    event.category = kind.category;
-    event.name = kind.name;
-    event.start_ns = Time(cell(2), -kMaxTimeNs);
-    event.duration_ns = Time(cell(3), 0);
-    event.correlation = cell(4);
+    return {&At(kinds_, cell(kKindCell)), &At(tracks_, cell(kTrackCell)),
+            Time(cell(kStartCell), -kMaxTimeNs), Time(cell(kDurationCell), 0), cell(kCorrelationCell), 0};
   }
 
-  void FetchArgs(const SqliteQuery& row, IntegerChecksum& checksum) {
-    int column = 5;
-    const std::optional<int64_t> arg_set = row.Integer(column);
+  void FetchArgs(Row row, IntegerChecksum& checksum, std::string& out) {
+    const std::optional<int64_t> arg_set = IntegerIn(row[kArgSetCell]);
     if (!arg_set) {
       checksum.Add(std::nullopt);
       return;
     }
     const ArgsTemplate& args = TemplateOf(*arg_set);
-    batch_.back().event.args = args.text;
     checksum.Add(args.checksum);
-    for (int64_t& counter : batch_.back().counters) {
-      const std::optional<int64_t> number = row.Integer(++column);
+    std::array<int64_t, kCountersPerEvent> counters{};
+    for (size_t i = 0; i < counters.size(); ++i) {
+      const std::optional<int64_t> number = IntegerIn(row[kFirstCounterCell + i]);
       checksum.Add(number);
-      counter = number.value_or(0);
+      counters[i] = number.value_or(0);
     }
+    if (args.is_wanted) AppendArgs(out, args.text, counters);
   }
 
-  void FetchBlock(int64_t begin) {
+  void FetchBlock(int64_t begin, Block& block) {
     const int64_t end = std::min(begin + kEventsPerBlock, events_);
     if (template_bytes_ > kMaxTemplateBytes) {
       templates_.clear();
       template_bytes_ = 0;
     }
-    batch_.clear();
-    SqliteQuery& row = source_.Prepared(
-        fmt::format("SELECT kind, track, start_ns, duration_ns, correlation{} FROM event "
-                    "WHERE id >= ? AND id < ? ORDER BY id",
-                    wants_args_ ? ", arg_set, n0, n1, n2, n3, n4, n5" : ""));
-    row.Bind(1, ids_.begin + begin);
-    row.Bind(2, ids_.begin + end);
+    block.events.clear();
+    block.events.reserve(static_cast<size_t>(end - begin));
+    block.args.clear();
     IntegerChecksum of_events;
     IntegerChecksum of_args;
-    while (row.Next()) {
-      FetchEvent(row, of_events);
-      if (wants_args_) FetchArgs(row, of_args);
-    }
-    Require(std::ssize(batch_) == end - begin);
+    source_.ScanOfEvents(wants_args_ ? EventCells::kAll : EventCells::kWithoutArgs)
+        .Read({ids_.begin + begin, ids_.begin + end - 1}, 1, [&](Row row) {
+          FetchedEvent& event = block.events.emplace_back(FetchEvent(row, of_events));
+          if (wants_args_) FetchArgs(row, of_args, block.args);
+          event.args_end = block.args.size();
+        });
+    Require(std::ssize(block.events) == end - begin);
     source_.RequireBlock(kEventsSubject, begin / kEventsPerBlock, of_events.value());
     if (wants_args_) source_.RequireBlock(kArgsSubject, begin / kEventsPerBlock, of_args.value());
   }
 
-  void PushTrackNames(int64_t next_event, EventSink& sink) {
-    for (; !track_names_.empty() && track_names_.front().before_event <= next_event;
+  void PushBlock(const Block& block, EventSink& sink) {
+    size_t args_begin = 0;
+    for (const FetchedEvent& fetched : block.events) {
+      PushTrackNames(sink);
+      sink.OnEvent({.side = fetched.kind->side,
+                    .role = fetched.kind->role,
+                    .device = fetched.track->device,
+                    .pid = fetched.track->pid,
+                    .tid = fetched.track->tid,
+                    .category = fetched.kind->category,
+                    .name = fetched.kind->name,
+                    .start_ns = fetched.start_ns,
+                    .duration_ns = fetched.duration_ns,
+                    .correlation = fetched.correlation,
+                    .args = std::string_view(block.args).substr(args_begin, fetched.args_end - args_begin),
+                    .source = fetched.track->source});
+      args_begin = fetched.args_end;
+      ++pushed_events_;
+    }
+  }
+
+  /// Those that came before the next event.
+  void PushTrackNames(EventSink& sink) {
+    for (; !track_names_.empty() && track_names_.front().before_event <= pushed_events_;
          track_names_.pop_front()) {
       const TrackName& track = track_names_.front();
       sink.OnTrackName(track.pid, track.tid, track.name);
@@ -236,6 +274,7 @@ class Replay {
   IdRange ids_;
   int64_t events_;
   bool wants_args_;
+  std::span<const std::string_view> only_args_;
   StringPool texts_;
   std::vector<Event> kinds_;   ///< Each has the fields of a row of `kind`.
   std::vector<Event> tracks_;  ///< Likewise.
@@ -243,18 +282,19 @@ class Replay {
   std::vector<RecordingProperties> recordings_;
   std::vector<DeviceProperties> devices_;
   RowBuffer flows_;
-  std::unordered_map<int64_t, ArgsTemplate> templates_;
+  IdMap<ArgsTemplate> templates_;
   size_t template_bytes_ = 0;
-  std::vector<FetchedEvent> batch_;
+  Block first_block_;
+  int64_t pushed_events_ = 0;
 };
 
 }  // namespace
 
 void ReplayEvents(RunReader& run, int64_t position, const SourceRecord& source,
-                  const EventRequest& request, EventSink& sink) {
+                  const EventRequest& request, size_t threads, EventSink& sink) {
   Replay replay(run, position, source.events, request);
   replay.PushProperties(source.rank, sink);
-  replay.PushEvents(sink);
+  replay.PushEvents(threads, sink);
   replay.PushFlows(sink);
   sink.OnEnd();
 }

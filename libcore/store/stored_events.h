@@ -9,6 +9,6 @@ namespace tracekit::store {
 /// has passed its checksum. No lock is held while the sink works, so a stalled pipe keeps no writer
 /// waiting.
 void ReplayEvents(RunReader& run, int64_t position, const SourceRecord& source,
-                  const EventRequest& request, EventSink& sink);
+                  const EventRequest& request, size_t threads, EventSink& sink);
 
 }  // namespace tracekit::store

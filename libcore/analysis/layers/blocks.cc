@@ -33,6 +33,16 @@ std::span<const Value> BlockReader<Value>::Read(int64_t first, int64_t count) {
 template class BlockReader<float>;
 template class BlockReader<double>;
 
+std::vector<Range> PiecesOf(const Layer& layer) {
+  constexpr int64_t kPieceElements = 128 * kBlockElements;
+  const bool is_sequential = layer.ref.tensor.is_sequential || layer.test.tensor.is_sequential;
+  const int64_t step = is_sequential ? layer.range.count() : kPieceElements;
+  std::vector<Range> pieces;
+  for (int64_t first = layer.range.first; first < layer.range.end; first += step)
+    pieces.push_back({first, std::min(first + step, layer.range.end)});
+  return pieces;
+}
+
 void ForEachPair(const Layer& layer, const std::function<void(double, double)>& visit) {
   ForEachBlock(layer, layer.range,
                [&visit](std::span<const double> ref, std::span<const double> test, int64_t) {

@@ -38,6 +38,22 @@ void ForEachBlock(const Layer& layer, const Range& range, const Visit& visit) {
   }
 }
 
+/// The same with floats where they hold both sides exactly, which is quicker, and else with doubles.
+template <typename Visit>
+void ForEachExactBlock(const Layer& layer, const Range& range, const Visit& visit) {
+  const auto fits_float = [](const Operand& side) {
+    return side.tensor.type <= ElementType::kFloat32 && !side.scaling();
+  };
+  if (fits_float(layer.ref) && fits_float(layer.test)) {
+    ForEachBlock<float>(layer, range, visit);
+  } else {
+    ForEachBlock<double>(layer, range, visit);
+  }
+}
+
+/// The layer's range, cut into what one thread takes at a time.
+std::vector<Range> PiecesOf(const Layer& layer);
+
 /// For the passes that only a few layers need. It visits the pairs that are summed.
 void ForEachPair(const Layer& layer, const std::function<void(double ref, double test)>& visit);
 

@@ -1,16 +1,15 @@
 #include "analysis/layers/measure.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "analysis/layers/blocks.h"
+#include "analysis/layers/median.h"
 #include "base/ordered_map.h"
 
 namespace tracekit::tensor {
 namespace {
 
-/// What one thread takes at a time.
 struct Piece {
   Layer* layer;
   Range range;
@@ -18,17 +17,9 @@ struct Piece {
 
 Sums SumRange(const Layer& layer, const Range& range, double relative) {
   Sums sums;
-  const auto add = [&](auto ref, auto test, int64_t first) {
+  ForEachExactBlock(layer, range, [&](auto ref, auto test, int64_t first) {
     AddBlock(sums, ref, test, first, relative);
-  };
-  const auto fits_float = [](const Operand& side) {
-    return side.tensor.type <= ElementType::kFloat32 && !side.scaling();
-  };
-  if (fits_float(layer.ref) && fits_float(layer.test)) {
-    ForEachBlock<float>(layer, range, add);
-  } else {
-    ForEachBlock<double>(layer, range, add);
-  }
+  });
   return sums;
 }
 
@@ -55,48 +46,6 @@ void FitFixedPoint(Layer& layer) {
   integers = best;
 }
 
-/// Distances order as their bits do. Each pass fixes 16 more bits of the one that is wanted, until
-/// those that start so fit in memory.
-double DistanceAtRank(const Layer& layer, int64_t rank) {
-  constexpr int64_t kMostHeld = 1 << 19;
-  constexpr int kBitsPerPass = 16;
-  uint64_t prefix = 0;
-  uint64_t mask = 0;
-  const auto for_each_candidate = [&](const auto& visit) {
-    ForEachBlock(layer, layer.range, [&](auto ref, auto test, int64_t /*first*/) {
-      for (size_t i = 0; i < ref.size(); ++i) {
-        const auto bits = std::bit_cast<uint64_t>(std::abs(ref[i] - test[i]));
-        if ((bits & mask) == prefix && IsSummed(ref[i], test[i])) visit(bits);
-      }
-    });
-  };
-  int shift = 64;
-  for (int64_t candidates = layer.sums.count; candidates > kMostHeld;) {
-    if (shift == 0) return std::bit_cast<double>(prefix);
-    shift -= kBitsPerPass;
-    std::vector<int64_t> counts(size_t{1} << kBitsPerPass);
-    for_each_candidate(
-        [&](uint64_t bits) { ++counts[(bits >> shift) % (size_t{1} << kBitsPerPass)]; });
-    size_t digit = 0;
-    while (digit + 1 < counts.size() && rank >= counts[digit]) rank -= counts[digit++];
-    prefix |= uint64_t{digit} << shift;
-    mask |= uint64_t{counts.size() - 1} << shift;
-    candidates = counts[digit];
-  }
-  std::vector<uint64_t> held;
-  for_each_candidate([&held](uint64_t bits) { held.push_back(bits); });
-  if (rank >= std::ssize(held)) return std::nan("");  // The file has changed.
-  std::ranges::nth_element(held, held.begin() + rank);
-  return std::bit_cast<double>(held[static_cast<size_t>(rank)]);
-}
-
-std::optional<double> MedianOf(const Layer& layer) {
-  const int64_t count = layer.sums.count;
-  if (count == 0) return std::nullopt;
-  const double upper = DistanceAtRank(layer, count / 2);
-  return count % 2 == 1 ? upper : (DistanceAtRank(layer, (count / 2) - 1) + upper) / 2;
-}
-
 int64_t BytesOf(const Piece& piece) {
   return piece.range.count() *
          (SizeOf(piece.layer->ref.tensor.type) + SizeOf(piece.layer->test.tensor.type));
@@ -105,17 +54,14 @@ int64_t BytesOf(const Piece& piece) {
 }  // namespace
 
 void Measure(std::span<Layer> layers, const MeasureOptions& options) {
-  constexpr int64_t kPieceElements = 128 * kBlockElements;
   std::vector<Piece> pieces;
   int64_t total_bytes = 0;
   for (Layer& layer : layers) {
     if (!layer.is_compared()) continue;
     FitFixedPoint(layer);
     layer.range = options.range.Within(layer.ref.tensor.count);
-    const bool is_sequential = layer.ref.tensor.is_sequential || layer.test.tensor.is_sequential;
-    const int64_t step = is_sequential ? layer.range.count() : kPieceElements;
-    for (int64_t first = layer.range.first; first < layer.range.end; first += step) {
-      pieces.push_back({&layer, {first, std::min(first + step, layer.range.end)}});
+    for (const Range& range : PiecesOf(layer)) {
+      pieces.push_back({&layer, range});
       total_bytes += BytesOf(pieces.back());
     }
   }
@@ -132,10 +78,21 @@ void Measure(std::span<Layer> layers, const MeasureOptions& options) {
         options.on_progress(done_bytes += BytesOf(piece), total_bytes);
       });
   if (!options.wants_median) return;
+  // A large layer is shared among the threads, and small layers are dealt out to them.
+  std::vector<Layer*> small_layers;
+  for (Layer& layer : layers) {
+    if (!layer.is_compared()) continue;
+    if (PiecesOf(layer).size() < 2 * options.jobs) {
+      small_layers.push_back(&layer);
+    } else {
+      layer.median = MedianDistance(layer, options.jobs);
+    }
+  }
   size_t next = 0;
+  const size_t threads_each = std::max<size_t>(options.jobs / std::max<size_t>(small_layers.size(), 1), 1);
   OrderedMap(
-      layers.size(), options.jobs, [layers](size_t i) { return MedianOf(layers[i]); },
-      [&](std::optional<double> median) { layers[next++].median = median; });
+      small_layers.size(), options.jobs, [&](size_t i) { return MedianDistance(*small_layers[i], threads_each); },
+      [&](std::optional<double> median) { small_layers[next++]->median = median; });
 }
 
 }  // namespace tracekit::tensor

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
 #include "analysis/nvtx/lost_work.h"
@@ -45,7 +46,7 @@ class Group {
 
   Statistics Finish() {
     if (times_ns_.empty()) return stated_.value_or(own_);
-    std::ranges::sort(times_ns_);
+    SortIntegers(times_ns_);
     const size_t count = times_ns_.size();
     own_.count = static_cast<int64_t>(count);
     own_.stddev_ns = StandardDeviation(times_ns_, own_.mean_ns());

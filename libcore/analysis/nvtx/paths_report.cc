@@ -37,7 +37,7 @@ struct Path {
 
 /// The mean, and three percentiles by nearest rank.
 std::array<Cell, 4> FiguresOf(std::vector<int64_t>& times_ns, int64_t total_ns) {
-  std::ranges::sort(times_ns);
+  SortIntegers(times_ns);
   return {static_cast<double>(total_ns) / static_cast<double>(times_ns.size()),
           Percentile(times_ns, 50), Percentile(times_ns, 90), Percentile(times_ns, 99)};
 }

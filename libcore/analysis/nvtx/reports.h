@@ -20,7 +20,7 @@ struct Job {
 
   bool takes_any_thread = false;
   bool has_short_names = false;
-  bool has_spare_thread = false;
+  size_t threads = 1;
   Diagnostics* diagnostics = nullptr;
 };
 

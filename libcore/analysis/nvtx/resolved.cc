@@ -15,7 +15,7 @@ namespace {
 /// It reads no ranges until it is asked, so those can be nested meanwhile.
 std::future<Projection> StartProjecting(const Recording& recording, ProjectionOptions options,
                                         const Job& job) {
-  return std::async(job.has_spare_thread ? std::launch::async : std::launch::deferred,
+  return std::async(job.threads > 1 ? std::launch::async : std::launch::deferred,
                     [&recording, options] { return Projection(recording, options); });
 }
 

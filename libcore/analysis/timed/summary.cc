@@ -107,7 +107,7 @@ TimedAnalysis::Contribution SummaryAnalysis::Measure(const Timeline& timeline,
 std::optional<Summary::Times> SummaryAnalysis::TimesOf(Calls& calls) {
   std::vector<int64_t>& durations = calls.durations_ns;
   if (durations.empty()) return std::nullopt;
-  std::ranges::sort(durations);
+  SortIntegers(durations);
 
   const size_t count = durations.size();
   const double mean = static_cast<double>(calls.total_ns) / static_cast<double>(count);

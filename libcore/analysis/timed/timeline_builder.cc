@@ -7,32 +7,35 @@
 #include "base/near_sort.h"
 
 namespace tracekit {
+namespace {
+
+Fingerprint KeyOfTrack(std::string_view pid, std::string_view tid) {
+  return FingerprintOf(0, {pid, tid});
+}
+
+}  // namespace
 
 TimelineBuilder::Draft& TimelineBuilder::DraftOf(std::optional<std::string_view> source) {
+  if (!source && unnamed_draft_ != nullptr) return *unnamed_draft_;
   const std::string_view name = source.value_or(source_);
   if (last_draft_ == nullptr || last_draft_->timeline.source_ != name) {
     const auto position = static_cast<size_t>(sources_.Intern(name));
     if (position == drafts_.size()) drafts_.emplace_back().timeline.source_ = name;
     last_draft_ = &drafts_[position];
   }
+  if (!source) unnamed_draft_ = last_draft_;
   return *last_draft_;
-}
-
-Fingerprint TimelineBuilder::KeyOfTrack(std::string_view pid, std::string_view tid) {
-  return FingerprintOf(key_.assign(pid).append(1, '\0').append(tid));
 }
 
 KindId TimelineBuilder::InternKind(const Event& event, Draft& draft) {
   const bool is_on_mesh = event.pid == kMeshProcess;
-  key_ = {static_cast<char>(event.side), static_cast<char>(event.role),
-          static_cast<char>(is_on_mesh)};
-  key_.append(event.device).append(1, '\0');
-  key_.append(event.category).append(1, '\0');
-  key_.append(event.name);
+  const uint64_t labels = (uint64_t{static_cast<uint8_t>(event.side)} << 16U) |
+                          (uint64_t{static_cast<uint8_t>(event.role)} << 8U) | (is_on_mesh ? 1U : 0U);
+  const Fingerprint key = FingerprintOf(labels, {event.device, event.category, event.name});
 
   std::vector<EventKind>& kinds = draft.timeline.kinds_;
   const auto [entry, is_new] =
-      draft.kinds.try_emplace(FingerprintOf(key_), static_cast<KindId>(kinds.size()));
+      draft.kinds.try_emplace(key, static_cast<KindId>(kinds.size()));
   if (is_new) {
     kinds.push_back({event.side, event.role, is_on_mesh, std::string(event.device),
                      std::string(event.category), std::string(event.name)});
@@ -158,7 +161,7 @@ std::vector<Timeline> TimelineBuilder::Finish() {
       timeline.operator_role_ = Role::kRange;
     timelines.push_back(std::move(timeline));
   }
-  last_draft_ = nullptr;
+  last_draft_ = unnamed_draft_ = nullptr;
   drafts_.clear();
   return timelines;
 }

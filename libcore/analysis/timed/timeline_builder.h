@@ -4,7 +4,6 @@
 #include <deque>
 #include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "analysis/timed/timeline.h"
@@ -34,9 +33,6 @@ class TimelineBuilder final : public EventSink {
   std::vector<Timeline> Finish();
 
  private:
-  template <typename Id>
-  using IdByText = std::unordered_map<Fingerprint, Id, Fingerprint::Hash>;
-
   /// A flow whose tracks may not have had an event yet.
   struct WaitingFlow {
     Timeline::Arrow arrow;
@@ -47,15 +43,14 @@ class TimelineBuilder final : public EventSink {
   struct Draft {
     Timeline timeline;
     uint32_t events = 0;
-    IdByText<KindId> kinds;
-    IdByText<TrackId> tracks;
+    FingerprintMap<KindId> kinds;
+    FingerprintMap<TrackId> tracks;
     std::vector<WaitingFlow> flows;
   };
 
   Draft& DraftOf(std::optional<std::string_view> source);
-  Fingerprint KeyOfTrack(std::string_view pid, std::string_view tid);
-  KindId InternKind(const Event& event, Draft& draft);
-  TrackId InternTrack(const Event& event, Draft& draft);
+  static KindId InternKind(const Event& event, Draft& draft);
+  static TrackId InternTrack(const Event& event, Draft& draft);
   static void SortSlices(Timeline& timeline);
   static void DropImpossibleTimes(Timeline& timeline);
   static void AddArrows(Draft& draft);
@@ -65,7 +60,7 @@ class TimelineBuilder final : public EventSink {
   StringPool sources_;  ///< A recording's StringId is its position in `drafts_`.
   std::deque<Draft> drafts_;
   Draft* last_draft_ = nullptr;
-  std::string key_;
+  Draft* unnamed_draft_ = nullptr;  ///< That of `source_`.
 
   TrackNames track_names_;
   std::vector<DeviceProperties> devices_;

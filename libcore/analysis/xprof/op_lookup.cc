@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+#include <unordered_map>
 
 #include "analysis/hlo/cost.h"
 #include "analysis/xprof/op_table.h"

@@ -9,10 +9,6 @@
 
 namespace tracekit::xprof {
 
-void Times::Add(int64_t duration_ps, int64_t own_ps) {
-  *this += {1, static_cast<double>(duration_ps), static_cast<double>(own_ps)};
-}
-
 Times& Times::operator+=(const Times& other) {
   occurrences += other.occurrences;
   total_ps += other.total_ps;

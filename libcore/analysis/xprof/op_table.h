@@ -27,7 +27,11 @@ struct Times {
   double self_ps = 0;
   double allocations = 0;  ///< XProf counts these among the occurrences, and so do we.
 
-  void Add(int64_t duration_ps, int64_t own_ps);
+  void Add(int64_t duration_ps, int64_t own_ps) {
+    ++occurrences;
+    total_ps += static_cast<double>(duration_ps);
+    self_ps += static_cast<double>(own_ps);
+  }
   Times& operator+=(const Times& other);
 };
 

@@ -38,28 +38,17 @@ std::vector<Section> SectionsOf(const Plane& core) {
   return sections;
 }
 
-/// The device's own clock is the finer one.
-Interval DeviceTimeOf(const Event& event) {
-  const std::optional<int64_t> start_ps = event.stats.Integer("device_offset_ps");
-  const std::optional<int64_t> length_ps = event.stats.Integer("device_duration_ps");
-  const auto is_sound = [](int64_t time_ps) { return time_ps >= 0 && time_ps <= kMaxTimePs; };
-  if (!start_ps || !length_ps || !is_sound(*start_ps) || !is_sound(*length_ps)) return event.time;
-  return {*start_ps, *start_ps + *length_ps};
-}
-
 class OpsPass {
  public:
   explicit OpsPass(TpuCore& core) : core_(core), positions_(core.plane->types.size(), kNone) {}
 
   /// Lines are all but always in order, so they are kept and sorted only on a second try.
   void Run() {
-    const Plane& plane = *core_.plane;
     const auto close = [this](const Item& item, int64_t self_ps) { Close(item, self_ps); };
     Nesting<Item, SummedLengths> nesting;
     Interval last{-kMaxTimePs, -kMaxTimePs};
     bool is_in_order = true;
-    plane.Read(OpsLineOf(plane), [&](const Event& event) {
-      const Item item = ItemOf(event);
+    ForEachItem([&](const Item& item) {
       is_in_order &= !(item.time < last) || last.length() == 0;
       last = item.time;
       nesting.Add(item.time, item, close);
@@ -70,7 +59,7 @@ class OpsPass {
     for (TpuCore::OpType& type : core_.types) type.times = {};
     for (Section& section : core_.sections) section.self_ps = {};
     std::vector<Item> items;
-    plane.Read(OpsLineOf(plane), [&](const Event& event) { items.push_back(ItemOf(event)); });
+    ForEachItem([&items](const Item& item) { items.push_back(item); });
     ForEachWithSelfTime(items, close);
   }
 
@@ -81,13 +70,22 @@ class OpsPass {
     Section* section;
   };
 
-  Item ItemOf(const Event& event) {
+  template <typename Visit>
+  void ForEachItem(const Visit& visit) {
+    const Line* const line = OpsLineOf(*core_.plane);
+    if (line == nullptr) return;
+    core_.plane->reader->ReadOpTimes(*line, [&](std::span<const OpTimes> batch) {
+      for (const OpTimes& event : batch) visit(ItemOf(event));
+    });
+  }
+
+  Item ItemOf(const OpTimes& event) {
     int32_t& position = positions_[event.type->index];
     if (position == kNone) position = AddType(*event.type);
     if (section_ == nullptr || !section_->time.Holds(event.time))
       section_ = SectionAt(core_.sections, event.time);
     core_.traced_until_ps = std::max(core_.traced_until_ps, event.time.end);
-    return {DeviceTimeOf(event), position, section_};
+    return {event.device_time, position, section_};
   }
 
   int32_t AddType(const EventType& type) {

@@ -7,16 +7,17 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <unordered_map>
 
+#include "base/id_map.h"
 #include "base/interval.h"
-#include "base/ordered_map.h"
+#include "base/large_list.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "formats/nsys/nsys.h"
 #include "formats/nsys/operation_arguments.h"
 #include "formats/nsys/properties.h"
 #include "io/sqlite_reader.h"
+#include "io/sqlite_scan.h"
 #include "io/text_decoding.h"
 #include "model/event.h"
 
@@ -54,35 +55,36 @@ std::string CopyName(int64_t kind) {
       kKinds[kind >= 0 && kind < std::ssize(kKinds) ? static_cast<size_t>(kind) : 0]);
 }
 
-/// One connection, for one thread.
 class Export {
  public:
-  explicit Export(const Input& input)
-      : database_(input),
+  explicit Export(const ReadContext& context)
+      : database_(context.input()),
+        for_strings_(context.input()),
         tables_(database_.TableNames()),
-        string_(database_.Query("SELECT value FROM StringIds WHERE id = ?")) {}
+        string_(for_strings_.Query("SELECT value FROM StringIds WHERE id = ?")),
+        threads_(context.policy().threads) {}
 
-  /// Visits each row of a table, if the export has it. `columns` start with `start` and `end`; one
-  /// of the others that the table lacks is NULL.
-  template <typename Rows, typename Visit>
-  void Scan(const std::string& table, const std::vector<std::string>& columns, Rows& rows,
+  /// Visits each row of a table, if the export has it. A row has `start`, `end` and then `columns`,
+  /// of which any that the table lacks is absent. `visit` may add an element to `list`.
+  template <typename List, typename Visit>
+  void Scan(const std::string& table, const std::vector<std::string>& columns, List& list,
             const Visit& visit) {
     if (std::ranges::find(tables_, table) == tables_.end()) return;
-    std::string list = R"(start, "end")";
+    std::vector<std::string> wanted = {"start", "end"};
     for (const std::string& column : columns)
-      list += ", " + (column == "rowid" || database_.HasColumn(table, column) ? column : "NULL");
-    rows.reserve(rows.size() +
-                 static_cast<size_t>(database_.Integer("SELECT count(*) FROM " + table)));
-    SqliteQuery query =
-        database_.Query(fmt::format("SELECT {} FROM {} ORDER BY rowid", list, table));
-    for (int64_t number = 1; query.Next(); ++number) {
+      wanted.push_back(column == "rowid" || database_.HasColumn(table, column) ? column : "NULL");
+    TableScan scan(database_, table, wanted, SqliteQuery::Bytes::kAsText);
+    ReserveLarge(list, list.size() + MostRowsOf(table));
+    int64_t number = 0;
+    scan.Read({}, threads_, [&](Row row) {
+      ++number;
       try {
-        visit(query);
+        visit(row);
       } catch (const BadRecord& fault) {
         faults_.emplace_back(database_.name(), fmt::format("{}, row {}", table, number),
                              fault.what());
       }
-    }
+    });
   }
 
   std::string String(std::optional<int64_t> id) {
@@ -97,9 +99,20 @@ class Export {
   const std::vector<Damage>& faults() const { return faults_; }
 
  private:
+  /// Counting the rows would read the whole table. nsys numbers them from 1 without a gap.
+  size_t MostRowsOf(const std::string& table) {
+    constexpr int64_t kShortestRowBytes = 16;
+    const int64_t file_bytes =
+        database_.Integer("PRAGMA page_count") * database_.Integer("PRAGMA page_size");
+    return static_cast<size_t>(std::clamp<int64_t>(
+        database_.Integer("SELECT max(rowid) FROM " + table), 0, file_bytes / kShortestRowBytes));
+  }
+
   SqliteReader database_;
+  SqliteReader for_strings_;  ///< It is used while another thread reads the next rows.
   std::vector<std::string> tables_;
   SqliteQuery string_;
+  size_t threads_;
   std::vector<Damage> faults_;
 };
 
@@ -134,31 +147,31 @@ class RangeReader {
     enum : uint8_t { kStart, kEnd, kType, kThread, kDomain, kTextId, kText, kId, kEndThread };
     source_.Scan("NVTX_EVENTS",
                  {"eventType", "globalTid", "domainId", "textId", "text", "rowid", "endGlobalTid"},
-                 recording_.ranges, [this](const SqliteQuery& row) {
-                   const int64_t type = row.Integer(kType).value_or(0);
-                   const std::optional<int64_t> thread = row.Integer(kThread);
-                   const Domain domain{ThreadOf(thread).pid, row.Integer(kDomain).value_or(0)};
-                   const std::optional<int64_t> text_id = row.Integer(kTextId);
+                 recording_.ranges, [this](Row row) {
+                   const int64_t type = IntegerIn(row[kType]).value_or(0);
+                   const std::optional<int64_t> thread = IntegerIn(row[kThread]);
+                   const Domain domain{ThreadOf(thread).pid, IntegerIn(row[kDomain]).value_or(0)};
+                   const std::optional<int64_t> text_id = IntegerIn(row[kTextId]);
                    const StringId text =
-                       text_id ? Registered(*text_id) : texts_.Intern(CheckedName(row.Text(kText)));
+                       text_id ? Registered(*text_id) : texts_.Intern(CheckedName(TextIn(row[kText])));
                    if (type == kDomainCreated) domains_.try_emplace(domain, text);
                    std::optional<Style> style = StyleOf(type);
                    if (!style) return;
                    if (style == Style::kStartEnd &&
-                       row.Integer(kEndThread).value_or(thread.value_or(0)) != thread)
+                       IntegerIn(row[kEndThread]).value_or(thread.value_or(0)) != thread)
                      style = Style::kCrossThread;
 
-                   const std::optional<int64_t> start_ns = OnCaptureClock(row.Integer(kStart));
-                   const std::optional<int64_t> end_ns = OnCaptureClock(row.Integer(kEnd));
+                   const std::optional<int64_t> start_ns = OnCaptureClock(IntegerIn(row[kStart]));
+                   const std::optional<int64_t> end_ns = OnCaptureClock(IntegerIn(row[kEnd]));
                    RequireTimes(start_ns, end_ns ? end_ns : start_ns);
                    recording_.ranges.push_back(
                        {start_ns.value_or(0), end_ns.value_or(start_ns.value_or(0)),
-                        row.Integer(kId).value_or(0), ThreadOf(thread), KeyOf(domain, text), *style,
+                        IntegerIn(row[kId]).value_or(0), ThreadOf(thread), KeyOf(domain, text), *style,
                         !end_ns && style != Style::kMark});
                  });
   }
 
-  /// After Read(), also if that has failed.
+  /// After Read(), also if only a part was salvaged.
   void NameRanges() {
     keys_by_domain_.clear();
     std::vector<StringId> names;
@@ -194,14 +207,14 @@ class RangeReader {
 
   StringId Registered(int64_t id) {
     const auto [entry, is_new] = registered_.try_emplace(id);
-    if (is_new) entry->second = texts_.Intern(source_.String(id));
+    if (is_new) entry.value() = texts_.Intern(source_.String(id));
     return entry->second;
   }
 
   /// A domain's name may come after its ranges, so those first get the number of a key.
   StringId KeyOf(const Domain& domain, StringId text) {
-    std::unordered_map<StringId, StringId>& known = keys_by_domain_[domain];
-    const auto [entry, is_new] = known.try_emplace(text, static_cast<StringId>(keys_.size()));
+    IdMap<StringId>& known = keys_by_domain_[domain];
+    const auto [entry, is_new] = known.try_emplace(static_cast<int64_t>(text), static_cast<StringId>(keys_.size()));
     if (is_new) keys_.emplace_back(domain, text);
     return entry->second;
   }
@@ -211,9 +224,9 @@ class RangeReader {
   std::optional<MachineClock> machine_clock_;
   int64_t moved_times_ = 0;
   StringPool texts_;
-  std::unordered_map<int64_t, StringId> registered_;
+  IdMap<StringId> registered_;
   std::map<Domain, StringId> domains_;
-  std::map<Domain, std::unordered_map<StringId, StringId>> keys_by_domain_;
+  std::map<Domain, IdMap<StringId>> keys_by_domain_;
   std::vector<std::pair<Domain, StringId>> keys_;
 };
 
@@ -223,13 +236,13 @@ class CudaReader {
 
   void ReadCalls() {
     source_.Scan(fmt::format("{}RUNTIME", kCupti), {"correlationId", "globalTid", "nameId"},
-                 recording_.calls, [this](const SqliteQuery& row) {
-                   const std::optional<int64_t> start_ns = row.Integer(0);
-                   const std::optional<int64_t> end_ns = row.Integer(1);
+                 recording_.calls, [this](Row row) {
+                   const std::optional<int64_t> start_ns = IntegerIn(row[0]);
+                   const std::optional<int64_t> end_ns = IntegerIn(row[1]);
                    RequireTimes(start_ns, end_ns);
                    recording_.calls.push_back({start_ns.value_or(0), end_ns.value_or(0),
-                                               CorrelationIn(row), ThreadOf(row.Integer(3)),
-                                               NameOf(Operation::Kind::kKernel, row.Integer(4))});
+                                               CorrelationIn(row), ThreadOf(IntegerIn(row[3])),
+                                               NameOf(Operation::Kind::kKernel, IntegerIn(row[4]))});
                  });
   }
 
@@ -241,8 +254,8 @@ class CudaReader {
   }
 
  private:
-  static int64_t CorrelationIn(const SqliteQuery& row) {
-    const std::optional<int64_t> id = row.Integer(2);
+  static int64_t CorrelationIn(Row row) {
+    const std::optional<int64_t> id = IntegerIn(row[2]);
     return id ? int64_t{static_cast<uint32_t>(*id)} : nvtx::kNoCorrelation;
   }
 
@@ -252,13 +265,13 @@ class CudaReader {
     const bool is_copy = kind == Operation::Kind::kCopy;
     const auto [entry, is_new] = (is_copy ? copy_names_ : names_).try_emplace(key.value_or(-1));
     if (is_new)
-      entry->second =
+      entry.value() =
           InternText(recording_.cuda_names, is_copy ? CopyName(entry->first) : source_.String(key));
     return entry->second;
   }
 
   void ReadTable(std::string_view table, const std::string& name_column, Operation::Kind kind) {
-    constexpr int kFirstArgument = 7;
+    constexpr size_t kFirstArgument = 7;
     std::vector<std::string> columns = {"correlationId", "globalPid", "streamId", name_column,
                                         "deviceId"};
     const bool has_arguments =
@@ -268,25 +281,25 @@ class CudaReader {
     }
     source_.Scan(
         fmt::format("{}{}", kCupti, table), columns, recording_.operations,
-        [&](const SqliteQuery& row) {
-          const std::optional<int64_t> start_ns = row.Integer(0);
-          const std::optional<int64_t> end_ns = row.Integer(1);
+        [&](Row row) {
+          const std::optional<int64_t> start_ns = IntegerIn(row[0]);
+          const std::optional<int64_t> end_ns = IntegerIn(row[1]);
           RequireTimes(start_ns, end_ns);
           recording_.operations.push_back(
               {start_ns.value_or(0), end_ns.value_or(0), CorrelationIn(row),
-               ThreadOf(row.Integer(3)).pid, static_cast<uint32_t>(row.Integer(4).value_or(0)),
-               NameOf(kind, row.Integer(5)), static_cast<uint16_t>(row.Integer(6).value_or(0)),
+               ThreadOf(IntegerIn(row[3])).pid, static_cast<uint32_t>(IntegerIn(row[4]).value_or(0)),
+               NameOf(kind, IntegerIn(row[5])), static_cast<uint16_t>(IntegerIn(row[6]).value_or(0)),
                kind});
           if (!recording_.wants_arguments) return;
           recording_.operation_arguments.push_back(recording_.argument_texts.Intern(
-              has_arguments ? ArgumentsOf(kind, row, kFirstArgument) : ""));
+              has_arguments ? ArgumentsOf(kind, row.subspan(kFirstArgument)) : ""));
         });
   }
 
   Export& source_;
   nvtx::Recording& recording_;
-  std::unordered_map<int64_t, StringId> names_;
-  std::unordered_map<int64_t, StringId> copy_names_;
+  IdMap<StringId> names_;
+  IdMap<StringId> copy_names_;
 };
 
 }  // namespace
@@ -297,36 +310,17 @@ bool IsExport(const Probe& probe) {
 
 void ReadExport(ReadContext& context, nvtx::Recording& recording) {
   recording.is_export = true;
-  Export for_ranges(context.input());
-  Export for_cuda(context.input());
-  RangeReader ranges(for_ranges, recording);
-  CudaReader cuda(for_cuda, recording);
-
-  // The two fill different members of the recording.
-  const auto read = [&](size_t part) -> std::optional<Damage> {
-    try {
-      if (part == 0) {
-        ranges.Read();
-      } else {
-        cuda.ReadCalls();
-        cuda.ReadOperations();
-        ReadProperties(for_cuda.database(), recording);
-      }
-    } catch (const Damage& damage) {
-      return damage;
-    }
-    return std::nullopt;
-  };
-  std::vector<std::optional<Damage>> damages;
-  OrderedMap(2, context.policy().has_spare_thread ? 2 : 1, read,
-             [&](auto damage) { damages.push_back(std::move(damage)); });
+  Export source(context);
+  RangeReader ranges(source, recording);
+  context.ReadOrSalvage([&ranges] { ranges.Read(); });
   ranges.NameRanges();
-  for (const std::optional<Damage>& damage : damages) {
-    if (damage) context.ReadOrSalvage([&damage] { throw Damage(*damage); });
-  }
-  for (const Export* const source : {&for_ranges, &for_cuda}) {
-    for (const Damage& fault : source->faults()) context.LoseRecord(fault);
-  }
+  context.ReadOrSalvage([&] {
+    CudaReader cuda(source, recording);
+    cuda.ReadCalls();
+    cuda.ReadOperations();
+    ReadProperties(source.database(), recording);
+  });
+  for (const Damage& fault : source.faults()) context.LoseRecord(fault);
 
   if (ranges.moved_times() > 0) {
     context.Warn(

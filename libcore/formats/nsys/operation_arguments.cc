@@ -23,8 +23,8 @@ constexpr auto kGraphColumns =
 /// Each function takes the row's next columns, and writes nothing if one of them is NULL.
 class ArgumentWriter {
  public:
-  ArgumentWriter(const SqliteQuery& row, int first_column, JsonWriter& json)
-      : row_(row), column_(first_column), json_(json) {}
+  ArgumentWriter(Row row, JsonWriter& json)
+      : row_(row), json_(json) {}
 
   void Number(std::string_view key) {
     if (const std::optional<int64_t> number = Next()) json_.Key(key).Integer(*number);
@@ -55,10 +55,10 @@ class ArgumentWriter {
   }
 
  private:
-  std::optional<int64_t> Next() { return row_.Integer(column_++); }
+  std::optional<int64_t> Next() { return IntegerIn(row_[column_++]); }
 
-  const SqliteQuery& row_;
-  int column_;
+  Row row_;
+  size_t column_ = 0;
   JsonWriter& json_;
 };
 
@@ -97,10 +97,10 @@ std::span<const std::string_view> ArgumentColumnsOf(nvtx::Operation::Kind kind) 
   return by_kind[static_cast<size_t>(kind)];
 }
 
-std::string ArgumentsOf(nvtx::Operation::Kind kind, const SqliteQuery& row, int first_column) {
+std::string ArgumentsOf(nvtx::Operation::Kind kind, Row row) {
   std::string text;
   JsonWriter json(text);
-  ArgumentWriter write(row, first_column, json);
+  ArgumentWriter write(row, json);
   json.BeginObject();
   for (const std::string_view key : {"device", "context", "stream"}) write.Number(key);
   const size_t size_of_place = text.size();

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/sqlite.h"
+#include "base/cell.h"
 #include "model/nvtx.h"
 
 namespace tracekit::nsys {
@@ -14,8 +14,8 @@ namespace tracekit::nsys {
 /// The columns that ArgumentsOf() needs. A table may lack any of them.
 std::span<const std::string_view> ArgumentColumnsOf(nvtx::Operation::Kind kind);
 
-/// A JSON object, from a row that has those columns from `first_column` on. It is empty if the row
+/// A JSON object, from a row of those columns. It is empty if the row
 /// says nothing but where the operation ran, which its event says already.
-std::string ArgumentsOf(nvtx::Operation::Kind kind, const SqliteQuery& row, int first_column);
+std::string ArgumentsOf(nvtx::Operation::Kind kind, Row row);
 
 }  // namespace tracekit::nsys

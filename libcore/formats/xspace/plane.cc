@@ -1,12 +1,15 @@
 #include "formats/xspace/plane.h"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
+#include <utility>
 
 #include "base/id_map.h"
 #include "base/string_pool.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "formats/xspace/op_times.h"
 #include "io/protobuf.h"
 #include "io/text_decoding.h"
 
@@ -47,12 +50,15 @@ class Dictionary {
 /// Of a larger file, the pages that were read are given back.
 constexpr size_t kMaxResidentBytes = size_t{128} << 20;
 
-/// Keeps what a pass over a huge line has in memory small.
+/// Fetches what a pass over a huge line needs next, and gives back what it has read.
 class Sweeper {
  public:
-  Sweeper(const MappedFile& file, std::string_view line) : file_(file), done_(line.data()) {}
+  Sweeper(const MappedFile& file, std::string_view line) : file_(file), done_(line.data()), end_(line.data() + line.size()) {}
 
   void PassTo(const char* position) {
+    // The CPU fetches ahead by itself only within a page.
+    constexpr ptrdiff_t kFetchedAheadBytes = 2048;
+    __builtin_prefetch(position + std::min(kFetchedAheadBytes, end_ - position));
     constexpr ptrdiff_t kStrideBytes = ptrdiff_t{8} << 20;
     if (position - done_ < kStrideBytes) return;
     if (file_.bytes().size() > kMaxResidentBytes) file_.Release({done_, position});
@@ -62,6 +68,7 @@ class Sweeper {
  private:
   const MappedFile& file_;
   const char* done_;
+  const char* end_;
 };
 
 int64_t TimeIn(const ProtoFields& field, int64_t least, std::string_view event) {
@@ -84,6 +91,10 @@ class Reader final : public xprof::PlaneReader {
     types_.reserve(type_entries.size() + 1);
     for (const std::string_view entry : type_entries) AddType(entry, decodes_type_stats);
     types_.push_back({.index = static_cast<uint32_t>(types_.size()), .name = "(undefined)"});
+
+    const std::optional<int64_t> offset = OnlyIdOf(xprof::kDeviceOffsetStat, stat_entries);
+    const std::optional<int64_t> duration = OnlyIdOf(xprof::kDeviceDurationStat, stat_entries);
+    if (offset && duration && !decodes_type_stats) op_times_.emplace(*offset, *duration);
   }
 
   std::span<const EventType> types() const { return types_; }
@@ -136,6 +147,27 @@ class Reader final : public xprof::PlaneReader {
     });
   }
 
+  void ReadOpTimes(const Line& line, const xprof::OpTimesVisitor& visit) const override {
+    DecodeIn(*file_, [&] {
+      std::array<xprof::OpTimes, 256> batch;
+      size_t count = 0;
+      std::vector<Stat> stats;
+      Sweeper sweeper(*file_, line.message);
+      for (ProtoFields field(line.message); field.Next();) {
+        if (field.number() != 4) continue;
+        const bool has_padding = field.rest().size() >= OpTimesDecoder::kPaddingBytes;
+        if (has_padding && DecodeQuickly(field.Bytes(), line, batch[count])) {
+          ++count;
+        } else if (const auto event = DecodeEvent(field.Bytes(), line, stats); !event.occurrences) {
+          batch[count++] = xprof::OpTimes::Of(event);
+        }
+        if (count == batch.size()) visit(std::span(batch).first(std::exchange(count, 0)));
+        sweeper.PassTo(field.rest().data());
+      }
+      visit(std::span(batch).first(count));
+    });
+  }
+
   std::vector<Stat> StatsOf(const EventType& type) const override {
     constexpr size_t kUsualCount = 16;
     std::vector<Stat> stats;
@@ -182,6 +214,28 @@ class Reader final : public xprof::PlaneReader {
     return decoded_[decoded_.Intern(DecodeText(bytes))];
   }
 
+  /// The id of the stat with this name. It is -1 if there is none, and nothing if there are several.
+  std::optional<int64_t> OnlyIdOf(std::string_view name, std::span<const std::string_view> stat_entries) const {
+    std::vector<int64_t> ids;
+    for (const std::string_view entry : stat_entries) {
+      if (const int64_t id = IntegerField(entry, 1); stat_names_[id] == name) ids.push_back(id);
+    }
+    if (ids.size() > 1) return std::nullopt;
+    return ids.empty() ? -1 : ids.front();
+  }
+
+  /// Its numbers have at most 56 bits, so no time can be out of range.
+  [[gnu::always_inline]] bool DecodeQuickly(std::string_view message, const Line& line, xprof::OpTimes& event) const {
+    RawOpTimes raw;
+    if (!op_times_ || !op_times_->Decode(message, raw)) return false;
+    const int64_t start_ps = line.origin_ps + raw.offset_ps;
+    const Interval time{start_ps, start_ps + raw.duration_ps};
+    const bool has_own_clock = raw.device_offset_ps >= 0 && raw.device_duration_ps >= 0;
+    event = {&types_[type_indices_[raw.type]], time,
+             has_own_clock ? Interval{raw.device_offset_ps, raw.device_offset_ps + raw.device_duration_ps} : time};
+    return true;
+  }
+
   void AddType(std::string_view entry, bool decodes_stats) {
     EventType type{.index = static_cast<uint32_t>(types_.size()), .message = BytesField(entry, 2)};
     for (ProtoFields field(type.message); field.Next();) {
@@ -223,6 +277,7 @@ class Reader final : public xprof::PlaneReader {
   Dictionary<std::string_view> stat_names_;
   Dictionary<uint32_t> type_indices_;
   std::vector<EventType> types_;
+  std::optional<OpTimesDecoder> op_times_;
 
   /// The texts that are not UTF-8 in the file. Any thread that reads a line may add to them.
   mutable StringPool decoded_;
