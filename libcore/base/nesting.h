@@ -27,7 +27,9 @@ class Nesting {
   const Item* Add(const Interval& time, const Item& item, const Close& close) {
     while (!open_.empty() && !open_.back().time.Holds(time)) CloseInnermost(close);
     if (!open_.empty()) open_.back().children.Add(time);
-    open_.push_back({time, item});
+    Open& opened = open_.emplace_back();  // A temporary would be stored and loaded once more.
+    opened.time = time;
+    opened.item = item;
     return open_.size() > 1 ? &open_[open_.size() - 2].item : nullptr;
   }
 

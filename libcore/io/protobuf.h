@@ -144,6 +144,15 @@ class ProtoFields {
   uint64_t value_ = 0;  ///< An integer, or the length of the bytes before `next_`.
 };
 
+/// For a pass that hops from field to field through the long `message`, and is now at `position`.
+/// The CPU fetches ahead by itself only within a page.
+inline void FetchAhead(const char* position, std::string_view message) {
+  constexpr ptrdiff_t kAheadBytes = 2048;
+  constexpr ptrdiff_t kLineBytes = 64;
+  if (std::to_address(message.end()) - position < kAheadBytes + (2 * kLineBytes)) return;
+  for (ptrdiff_t line = 0; line < 3; ++line) __builtin_prefetch(position + kAheadBytes + (line * kLineBytes));
+}
+
 /// A field's last value; one that is absent is empty or 0.
 std::string_view BytesField(std::string_view message, uint64_t number);
 int64_t IntegerField(std::string_view message, uint64_t number);

@@ -1,5 +1,6 @@
 #include "model/hlo.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,7 +12,7 @@
 namespace tracekit::hlo {
 
 std::string SourceLine::Text() const {
-  return file.empty() ? "" : fmt::format("{}:{}", file, line);
+  return file.empty() ? "" : fmt::format(FMT_COMPILE("{}:{}"), file, line);
 }
 
 const Instruction* Module::Operand(const Instruction& instruction, size_t position) const {

@@ -115,6 +115,7 @@ struct Recording {
   /// Set by the caller of a reader: whether to fill `operation_arguments`.
   bool wants_arguments = false;
   bool skips_kernel_arguments = false;  ///< No attribute is among those.
+  bool skips_ranges = false;            ///< An export's ranges are then checked, but not kept.
 
   /// What it was made from. An export has everything.
   bool is_export = false;

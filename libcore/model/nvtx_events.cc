@@ -46,9 +46,9 @@ class EventPusher {
         roles_(recording.cuda_names.size()) {}
 
   void Push(const Range& range) {
-    Event event = HostEvent(range.thread, range.start_ns, range.end_ns);
+    Event& event = range_;
+    PlaceOnHost(event, range.thread, range.start_ns, range.end_ns);
     event.role = range.style == Style::kPushPop ? Role::kRange : Role::kAsync;
-    event.category = kRangeCategory;
     event.name = recording_.NameOf(range);
     if (range.style == Style::kMark) {
       event.role = Role::kInstant;
@@ -60,7 +60,8 @@ class EventPusher {
 
   void Push(const Range& range, const Work& work) {
     if (work.empty()) return;
-    Event event = HostEvent(range.thread, work.start_ns, work.end_ns);
+    Event event;
+    PlaceOnHost(event, range.thread, work.start_ns, work.end_ns);
     event.side = Side::kDerived;
     event.role = Role::kRange;
     const std::string tid = fmt::format("{} on the GPU", event.tid);
@@ -72,11 +73,11 @@ class EventPusher {
   }
 
   void Push(const ApiCall& call) {
-    Event event = HostEvent(call.thread, call.start_ns, call.end_ns);
+    Event& event = call_;
+    PlaceOnHost(event, call.thread, call.start_ns, call.end_ns);
     const std::string_view name = recording_.cuda_names[call.name];
-    event.role = Role::kLaunch;
-    event.category = kApiCategory;
     event.name = WithoutVersion(name);
+    event.args = {};
     event.correlation = CorrelationOf(call.thread.pid, call.correlation);
     if (wants_args_ && name != event.name) {
       args_.clear();
@@ -91,18 +92,19 @@ class EventPusher {
     const std::string_view name = recording_.cuda_names[operation.name];
     std::optional<Role>& role = roles_[static_cast<size_t>(operation.name)];
     if (!role) role = operation.kind == Operation::Kind::kCopy ? Role::kCopy : RoleOfKernel(name);
-    const auto& [pid, device, tid] = StreamOf(operation);
-    sink_.OnEvent({.side = Side::kDevice,
-                   .role = *role,
-                   .device = device,
-                   .pid = pid,
-                   .tid = tid,
-                   .category = kOperationCategories[static_cast<size_t>(operation.kind)],
-                   .name = name,
-                   .start_ns = operation.start_ns,
-                   .duration_ns = operation.duration_ns(),
-                   .correlation = CorrelationOf(operation.pid, operation.correlation),
-                   .args = args});
+    const Place& place = StreamOf(operation);
+    Event& event = operation_;
+    event.role = *role;
+    event.device = place.device;
+    event.pid = place.pid;
+    event.tid = place.tid;
+    event.category = kOperationCategories[static_cast<size_t>(operation.kind)];
+    event.name = name;
+    event.start_ns = operation.start_ns;
+    event.duration_ns = operation.duration_ns();
+    event.correlation = CorrelationOf(operation.pid, operation.correlation);
+    event.args = args;
+    sink_.OnEvent(event);
   }
 
  private:
@@ -112,10 +114,13 @@ class EventPusher {
     std::string tid;
   };
 
-  Event HostEvent(Thread thread, int64_t start_ns, int64_t end_ns) {
+  void PlaceOnHost(Event& event, Thread thread, int64_t start_ns, int64_t end_ns) {
     Place& place = threads_[static_cast<int64_t>((uint64_t{thread.pid} << 32U) | thread.tid)];
     if (place.tid.empty()) place = {std::to_string(thread.pid), "", std::to_string(thread.tid)};
-    return {.pid = place.pid, .tid = place.tid, .start_ns = start_ns, .duration_ns = end_ns - start_ns};
+    event.pid = place.pid;
+    event.tid = place.tid;
+    event.start_ns = start_ns;
+    event.duration_ns = end_ns - start_ns;
   }
 
   const Place& StreamOf(const Operation& operation) {
@@ -156,6 +161,11 @@ class EventPusher {
   IdMap<Place> threads_;
   std::map<std::tuple<uint32_t, uint16_t, uint32_t>, Place> streams_;
   std::string args_;
+
+  // Clearing a new event each time would take longer than filling it.
+  Event range_{.category = kRangeCategory};
+  Event call_{.role = Role::kLaunch, .category = kApiCategory};
+  Event operation_{.side = Side::kDevice};
 };
 
 /// The digits after the first `key`, or 0.

@@ -98,7 +98,9 @@ class MemoryViewerReporter final : public ModuleReporter {
         request.output.tables.Has("buffers") && request.output.format != "xprof";
     if (is_grouped_ && !has_buffers)
       diagnostics.push_back(UnusedOption("by", "it groups only the table 'buffers'"));
-    return MemoryViewerReport(OnlyModule(run, ChosenModules(run, diagnostics)), memory_,
+    hlo::MemoryOptions options = memory_;
+    options.threads = run.options.jobs;
+    return MemoryViewerReport(OnlyModule(run, ChosenModules(run, diagnostics)), options,
                               diagnostics);
   }
 

@@ -53,8 +53,8 @@ class PathsReporter final : public Reporter {
 class RangesReporter final : public Reporter {
  public:
   /// nsys's own reports have no `--any-thread`, since their figures must be nsys's.
-  RangesReporter(RangeAnalysis analyse, bool is_as_nsys)
-      : analyse_(analyse), is_as_nsys_(is_as_nsys) {}
+  RangesReporter(RangeAnalysis analyse, bool is_as_nsys, RangeOptions options = {})
+      : analyse_(analyse), is_as_nsys_(is_as_nsys), options_(options) {}
 
   std::vector<Option> Options() override {
     if (is_as_nsys_) return {};
@@ -74,6 +74,7 @@ class RangesReporter final : public Reporter {
 /// A report with the name, the columns and the figures of one of `nsys stats`.
 ReportKind AsNsys(const std::string& name, const std::string& rows, RangeAnalysis analyse,
                   Content content = Content::kRanges) {
+  const RangeOptions options{.skips_ranges = name.starts_with("cuda_")};
   return {.name = name,
           .description = "as nsys's: " + rows,
           .tables = {name},
@@ -81,14 +82,14 @@ ReportKind AsNsys(const std::string& name, const std::string& rows, RangeAnalysi
           .needs = content == Content::kWholeExport
                        ? "an Nsight Systems export, or a run of rocprofv3"
                        : "an export or a fitting report of Nsight Systems",
-          .create = [analyse] { return std::make_unique<RangesReporter>(analyse, true); },
+          .create = [analyse, options] { return std::make_unique<RangesReporter>(analyse, true, options); },
           .output_resembles = "nsys"};
 }
 
 }  // namespace
 
 nvtx::Job NvtxJob(const Run& run, const RangeOptions& options, Diagnostics& diagnostics) {
-  const auto read = [run = run.InTurn(), &diagnostics](const nvtx::RecordingVisitor& visit) {
+  const auto read = [run = run.InTurn(), options, &diagnostics](const nvtx::RecordingVisitor& visit) {
     if (run.sources.size() > 1) {
       diagnostics.push_back({Severity::kNote, "added_up", run.origin,
                              fmt::format("the report covers {} recordings", run.sources.size())});
@@ -98,7 +99,7 @@ nvtx::Job NvtxJob(const Run& run, const RangeOptions& options, Diagnostics& diag
         VisitEventsAsRanges(run, source, visit, diagnostics);
         continue;
       }
-      nvtx::Recording recording;
+      nvtx::Recording recording{.skips_ranges = options.skips_ranges};
       ReadRanges(run, source, recording, diagnostics);
       BlameOverflowOn(source.input.name(), [&] { visit(source.name, recording); });
     }

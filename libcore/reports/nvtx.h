@@ -10,6 +10,7 @@ namespace tracekit {
 struct RangeOptions {
   bool takes_any_thread = false;
   NameGrouping grouping = NameGrouping::kName;
+  bool skips_ranges = false;  ///< For a report on CUDA alone.
 };
 
 /// Every file of the run must give ranges. `diagnostics` must outlive the job, and any report of

@@ -149,7 +149,7 @@ hlo::ModuleReader ReaderOf(const Run& run, std::vector<FoundModule> modules,
   return [run, &diagnostics, modules = std::move(modules)](const auto& visit) {
     for (const FoundModule& module : modules) {
       ReadWhole(run, diagnostics,
-                [&] { visit(hlo::Decode(module.encoded, module.label, run.options.jobs > 1)); });
+                [&] { visit(hlo::Decode(module.encoded, module.label, run.options.jobs)); });
       module.encoded.file->Release(module.encoded.module);
     }
   };
@@ -160,7 +160,7 @@ hlo::ModulePointer OnlyModule(const Run& run, const std::vector<FoundModule>& mo
     throw Error(fmt::format("{}: has {} modules, so choose one with --module ({})", run.name,
                             modules.size(), Candidates(modules)));
   }
-  return hlo::Decode(modules.front().encoded, modules.front().label, run.options.jobs > 1);
+  return hlo::Decode(modules.front().encoded, modules.front().label, run.options.jobs);
 }
 
 void ExtractModules(const std::vector<FoundModule>& modules, const std::string& directory) {

@@ -30,7 +30,7 @@ class ModuleFinder {
         found = other;
     }
     if (found == nullptr) return nullptr;
-    return hlo::Decode(found->encoded, found->label, run_.options.jobs > 1);
+    return hlo::Decode(found->encoded, found->label, run_.options.jobs);
   }
 
  private:

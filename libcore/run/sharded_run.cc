@@ -8,11 +8,14 @@
 
 #include "base/file.h"
 #include "base/ordered_map.h"
+#include "base/sort.h"
 #include "io/archive_reader.h"
 #include "run/open.h"
 #include "run/staging.h"
 #include "run/stored_run.h"
+#include "store/contents.h"
 #include "store/integrity.h"
+#include "store/run_reader.h"
 
 namespace tracekit {
 namespace {
@@ -37,16 +40,31 @@ void AppendNew(Diagnostics& all, const Diagnostics& more, std::set<std::string>&
   }
 }
 
-/// Takes a file from each part in turn.
-std::vector<Source> Interleaved(std::vector<Run>& parts) {
-  std::vector<Source> sources;
-  for (size_t round = 0;; ++round) {
-    const size_t before = sources.size();
-    for (Run& part : parts) {
-      if (round < part.sources.size()) sources.push_back(std::move(part.sources[round]));
-    }
-    if (sources.size() == before) return sources;
+/// A file of the whole run, as one of the parts has it.
+struct PartFile {
+  std::shared_ptr<store::RunReader> part;
+  int64_t position;
+  Source source;
+  store::SourceRecord record;
+
+  /// Kept files, and events that an older release stored, may give other rows today.
+  bool has_current_rows() const {
+    return !record.is_kept && record.versions.store == store::CurrentVersion() &&
+           record.versions.labels == kLabelsVersion;
   }
+};
+
+std::vector<PartFile> FilesOf(const StoredPart& part, RunOptions options, Diagnostics& diagnostics) {
+  options.from = nullptr;
+  const auto store = std::make_shared<store::Store>(part.open_store());
+  Run run = OpenStoredRun(store, part.record, options, diagnostics);
+  store::RunContents contents = LoadContents(*store, part.record);
+  const auto reader = std::make_shared<store::RunReader>(*store, part.record);
+  std::vector<PartFile> files;
+  files.reserve(run.sources.size());
+  for (size_t i = 0; i < run.sources.size(); ++i)
+    files.push_back({reader, static_cast<int64_t>(i), std::move(run.sources[i]), std::move(contents.sources[i])});
+  return files;
 }
 
 }  // namespace
@@ -91,20 +109,26 @@ store::StagedRun JoinParts(std::span<const StoredPart> parts, const RunOptions& 
   Run whole{.name = "@" + first.name, .origin = first.input, .options = options};
   Diagnostics of_whole;
   std::set<std::string> seen;
-  std::vector<Run> opened;
+  std::vector<PartFile> files;
   std::string created;
   for (const StoredPart& part : parts) {
     Diagnostics of_part;
-    opened.push_back(OpenStoredRun(std::make_shared<store::Store>(part.open_store()), part.record,
-                                   options, of_part));
+    std::ranges::move(FilesOf(part, options, of_part), std::back_inserter(files));
     AppendNew(of_whole, of_part, seen);
     whole.options.salvage |= part.record.is_salvaged;
     created = std::max(created, part.record.created);
   }
-  whole.sources = Interleaved(opened);
+  SortList(files, {}, &PartFile::position);  // That takes a file from each part in turn.
+  for (const PartFile& file : files) whole.sources.push_back(file.source);
   PrepareForReading(whole, of_whole);
 
-  store::StagedRun staged = StageRun(whole, of_whole);
+  const auto copy_rows = [&files](size_t position, store::StagedRows& rows) -> const store::SourceRecord* {
+    const PartFile& file = files[position];
+    if (!file.has_current_rows()) return nullptr;
+    store::SourceReader(*file.part, file.position).CopyTo(rows);
+    return &file.record;
+  };
+  store::StagedRun staged = StageRun(whole, of_whole, copy_rows);
   staged.record.uid = store::PartId::Of(first.uid).value_or(store::PartId()).whole;
   staged.record.name = first.name;
   staged.record.tags = first.tags;

@@ -1,5 +1,7 @@
 #include "store/run_reader.h"
 
+#include <algorithm>
+
 #include "store/integrity.h"
 #include "store/rows.h"
 #include "store/shard.h"
@@ -16,9 +18,10 @@ Store RunReader::Connect() {
 
 void RunReader::Keep(Store store) {
   // A merge reads all parts of a run in turn, and they may be more than a process can keep open.
-  if (PartId::Of(run_.uid)) return;
+  constexpr int64_t kMostOpenParts = 32;
+  if (PartId::Of(run_.uid).value_or(PartId()).shard.count > kMostOpenParts) return;
   const std::scoped_lock lock(idle_mutex_);
-  idle_.push_back(std::move(store));
+  if (idle_.empty() || !PartId::Of(run_.uid)) idle_.push_back(std::move(store));
 }
 
 void RunReader::RequireIntactOnce() {
@@ -63,6 +66,24 @@ void SourceReader::Select(Part part, const RowVisitor& visit) {
   };
   SelectRows(store_, part, run_.run().placement, take, position_);
   RequireBlock(TableOf(part), 0, checksum.value());
+}
+
+void SourceReader::CopyTo(StagedRows& rows) {
+  const auto is_of_whole_table = [](Row checksum) {
+    return std::ranges::count(kPartsCheckedWhole, TextIn(CellAt(checksum, 1)), TableOf) > 0;
+  };
+  std::vector<Cell> cells;
+  WhileLocked([&] {
+    for (const Part part : kParts) {
+      if (part <= Part::kSource || part == Part::kSourceVersion) continue;  // See StageContents().
+      const auto copy = [&](Row row) {
+        if (part == Part::kSourceChecksum && is_of_whole_table(row)) return;
+        cells.assign(row.begin(), row.end());
+        rows.Add(part, cells);
+      };
+      SelectRows(store_, part, run_.run().placement, copy, position_);
+    }
+  });
 }
 
 void SourceReader::RequireBlock(std::string_view subject, int64_t block, int64_t checksum) const {

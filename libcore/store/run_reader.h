@@ -55,6 +55,11 @@ class SourceReader {
   /// The rows of one of kPartsCheckedWhole. They are known to be sound only when this returns.
   void Select(Part part, const RowVisitor& visit);
 
+  /// Copies all its rows, which get the ids of the position that `rows` are for. The checksums of
+  /// kPartsCheckedWhole depend on those ids, and are left to StagedRows::FinishSource(). This checks
+  /// nothing, so call RequireIntact() first.
+  void CopyTo(StagedRows& rows);
+
   /// Throws unless the subject's block of that number, from 0, was stored with this checksum.
   void RequireBlock(std::string_view subject, int64_t block, int64_t checksum) const;
 

@@ -201,7 +201,7 @@ class Replay {
             Time(cell(kStartCell), -kMaxTimeNs), Time(cell(kDurationCell), 0), cell(kCorrelationCell), 0};
   }
 
-  void FetchArgs(Row row, IntegerChecksum& checksum, std::string& out) {
+  void FetchArgs(Row row, const Event& track, IntegerChecksum& checksum, std::string& out) {
     const std::optional<int64_t> arg_set = IntegerIn(row[kArgSetCell]);
     if (!arg_set) {
       checksum.Add(std::nullopt);
@@ -215,7 +215,8 @@ class Replay {
       checksum.Add(number);
       counters[i] = number.value_or(0);
     }
-    if (args.is_wanted) AppendArgs(out, args.text, counters);
+    // Any column of a mesh's table can be an attribute.
+    if (args.is_wanted || track.pid == kMeshProcess) AppendArgs(out, args.text, counters);
   }
 
   void FetchBlock(int64_t begin, Block& block) {
@@ -232,7 +233,7 @@ class Replay {
     source_.ScanOfEvents(wants_args_ ? EventCells::kAll : EventCells::kWithoutArgs)
         .Read({ids_.begin + begin, ids_.begin + end - 1}, 1, [&](Row row) {
           FetchedEvent& event = block.events.emplace_back(FetchEvent(row, of_events));
-          if (wants_args_) FetchArgs(row, of_args, block.args);
+          if (wants_args_) FetchArgs(row, *event.track, of_args, block.args);
           event.args_end = block.args.size();
         });
     Require(std::ssize(block.events) == end - begin);

@@ -8,6 +8,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "model/parallel_rows.h"
 
 namespace tracekit::hlo {
 namespace {
@@ -39,18 +40,23 @@ void VisitBuffer(const MemoryView& view, const LiveBuffer& live, const RowVisito
        live.span ? Cell(live.span->limit) : Cell(), AbsentIfEmpty(user_source)}));
 }
 
-void VisitBuffers(const MemoryView& view, int64_t small_bytes, const RowVisitor& visit) {
-  std::vector<LiveBuffer> buffers = view.heap.at_peak;
-  SortList(buffers, std::greater(), &LiveBuffer::bytes);
+void VisitBuffers(const MemoryView& view, const MemoryOptions& options, const RowVisitor& visit) {
+  const int64_t small_bytes = options.small_buffer_bytes.value_or(0);
   BufferGroup small{.name = fmt::format("small (<{} bytes)", small_bytes)};
-  for (const LiveBuffer& live : buffers) {
+  std::vector<const LiveBuffer*> listed;
+  for (const LiveBuffer& live : view.heap.at_peak) {
     if (live.bytes >= small_bytes) {
-      VisitBuffer(view, live, visit);
+      listed.push_back(&live);
     } else {
       small.bytes += live.bytes;
       small.unpadded_bytes += live.unpadded_bytes;
     }
   }
+  std::ranges::stable_sort(listed, std::greater(), &LiveBuffer::bytes);
+  const auto make_rows = [&](size_t first, size_t end, const RowVisitor& add) {
+    for (size_t i = first; i < end; ++i) VisitBuffer(view, *listed[i], add);
+  };
+  VisitRowsMadeInParallel(listed.size(), options.threads, make_rows, visit);
   if (small.bytes == 0) return;
   visit(std::to_array<Cell>({small.name, small.bytes, ShareOfPeak(small.bytes, view.heap), Cell(),
                              Cell(), Cell(), Cell(), small.bytes - small.unpadded_bytes,
@@ -140,8 +146,7 @@ Table BuffersTable(const ViewPointer& view, const MemoryOptions& options) {
       .name_column = "name",
       .is_ranked = true,
       .first_detail_column = "unpadded_bytes",
-      .rows = [view, small_bytes = options.small_buffer_bytes.value_or(0)](
-                  const RowVisitor& visit) { VisitBuffers(*view, small_bytes, visit); }};
+      .rows = [view, options](const RowVisitor& visit) { VisitBuffers(*view, options, visit); }};
 }
 
 Table TimelineTable(const ViewPointer& view) {

@@ -22,6 +22,7 @@ struct MemoryOptions {
   std::optional<int64_t> max_bytes;
   std::optional<BufferKey> by;
   std::optional<int64_t> small_buffer_bytes;
+  size_t threads = 1;
 };
 
 struct GraphOptions {

@@ -28,16 +28,20 @@ struct Window {
 /// Gives `visit` the bits of each distance in the range and the window.
 template <typename Visit>
 void ForEachDistance(const Layer& layer, const Range& range, Window window, const Visit& visit) {
-  ForEachExactBlock(layer, range, [&](auto ref, auto test, int64_t /*first*/) {
+  const bool is_all_summed = layer.sums.count == layer.range.count();
+  std::vector<uint64_t> found(static_cast<size_t>(std::min(kBlockElements, range.count())));
+  ForEachExactBlock(layer, range, [&found, is_all_summed, window, &visit](auto ref, auto test, int64_t /*first*/) {
+    // No branch here depends on the window, since the CPU could not predict that one.
+    size_t count = 0;
     for (size_t i = 0; i < ref.size(); ++i) {
       const double left = ref[i];
       const double right = test[i];
-      const double distance = std::abs(left - right);
-      const auto bits = std::bit_cast<uint64_t>(distance);
-      if (!window.Holds(bits)) continue;
-      const bool is_ordinary = distance < Sums::kInfinity && left > kHighestSoftMask;
-      if (is_ordinary || IsSummed(left, right)) visit(bits);
+      if (!is_all_summed && !IsSummed(left, right)) continue;
+      const auto bits = std::bit_cast<uint64_t>(std::abs(left - right));
+      found[count] = bits;
+      count += window.Holds(bits) ? 1U : 0U;
     }
+    for (const uint64_t bits : std::span(found).first(count)) visit(bits);
   });
 }
 

@@ -103,6 +103,24 @@ class Groups {
   std::unordered_map<size_t, Group> groups_;
 };
 
+/// Looks up each name of one recording only once.
+class GroupsById {
+ public:
+  GroupsById(Groups& groups, const StringPool& names)
+      : groups_(groups), names_(names), known_(names.size()) {}
+
+  Group& operator[](StringId name) {
+    Group*& group = known_[static_cast<size_t>(name)];
+    if (group == nullptr) group = &groups_.For(names_[name]);
+    return *group;
+  }
+
+ private:
+  Groups& groups_;
+  const StringPool& names_;
+  std::vector<Group*> known_;
+};
+
 void AppendDistribution(const Statistics& row, std::vector<Cell>& cells) {
   cells.insert(cells.end(),
                {ToTenths(row.mean_ns()), ToTenths(row.median_ns), CellOrAbsent(row.min_ns),
@@ -214,9 +232,10 @@ Report KernelSummaryReport(const Job& job) {
             "cuda_gpu_kern_sum needs the export or cuda_gpu_trace");
     WarnOfLostWork(recording, FindRecordFaults(recording, CorrelationOrder(recording)),
                    ImpossibleWork::kCounted, source, job);
+    GroupsById by_name(groups, recording.cuda_names);
     for (const Operation& operation : recording.operations) {
       if (operation.kind == Operation::Kind::kKernel)
-        groups.For(recording.cuda_names[operation.name]).Add(operation.duration_ns());
+        by_name[operation.name].Add(operation.duration_ns());
     }
   });
   return ShareReport("cuda_gpu_kern_sum", Of::kKernels, groups);
@@ -227,8 +246,8 @@ Report ApiSummaryReport(const Job& job) {
   job.read([&](const SourceName& source, Recording& recording) {
     if (groups.AddStated(recording, Of::kApiCalls)) return;
     Require(recording.is_export, recording, source, "cuda_api_sum needs the export");
-    for (const ApiCall& call : recording.calls)
-      groups.For(recording.cuda_names[call.name]).Add(call.end_ns - call.start_ns);
+    GroupsById by_name(groups, recording.cuda_names);
+    for (const ApiCall& call : recording.calls) by_name[call.name].Add(call.end_ns - call.start_ns);
   });
   return ShareReport("cuda_api_sum", Of::kApiCalls, groups);
 }

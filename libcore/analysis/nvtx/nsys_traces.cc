@@ -10,6 +10,9 @@
 #include "analysis/nvtx/nsys_columns.h"
 #include "analysis/nvtx/resolved.h"
 #include "base/checked.h"
+#include "base/large_list.h"
+#include "base/ordered_map.h"
+#include "model/parallel_rows.h"
 
 namespace tracekit::nvtx {
 namespace {
@@ -76,31 +79,49 @@ void VisitPushPop(const Recording& recording, const Nesting& nesting, const RowV
   }
 }
 
-void VisitProjection(const Resolved& resolved, const RowVisitor& visit) {
-  struct Projected {
-    int64_t start_ns;
-    int64_t span_ns;
-    uint32_t calls;
-    RangeIndex range;
+struct Projected {
+  int64_t start_ns;
+  int64_t span_ns;
+  uint32_t calls;
+  RangeIndex range;
+};
+
+/// The ranges that have GPU work, in the order of the recording.
+std::vector<Projected> ProjectAll(const Resolved& resolved, size_t threads) {
+  constexpr size_t kRangesPerPiece = 16384;
+  const std::vector<Range>& ranges = resolved.recording.ranges;
+  const auto project_piece = [&](size_t piece) {
+    std::vector<Projected> found;
+    const size_t end = std::min((piece + 1) * kRangesPerPiece, ranges.size());
+    for (auto index = static_cast<RangeIndex>(piece * kRangesPerPiece); index < end; ++index) {
+      if (ranges[index].style > Style::kStartEnd) continue;
+      const Work work = resolved.projection.WorkOf(index);
+      if (!work.empty()) found.push_back({work.start_ns, work.span_ns(), work.calls, index});
+    }
+    return found;
   };
+  std::vector<Projected> all;
+  ReserveLarge(all, resolved.nesting.order().size());
+  OrderedMap((ranges.size() + kRangesPerPiece - 1) / kRangesPerPiece, threads, project_piece,
+             [&all](const std::vector<Projected>& found) { all.insert(all.end(), found.begin(), found.end()); });
+  return all;
+}
+
+void VisitProjection(const Resolved& resolved, size_t threads, const RowVisitor& visit) {
   const Recording& recording = resolved.recording;
-  std::vector<Projected> rows;
-  rows.reserve(resolved.nesting.order().size());
+  std::vector<Projected> rows = ProjectAll(resolved, threads);
   std::vector<uint32_t> children(recording.ranges.size());
-  for (RangeIndex index = 0; index < recording.ranges.size(); ++index) {
-    if (recording.ranges[index].style > Style::kStartEnd) continue;
-    const Work work = resolved.projection.WorkOf(index);
-    if (work.empty()) continue;
-    rows.push_back({work.start_ns, work.span_ns(), work.calls, index});
-    if (const RangeIndex parent = resolved.nesting.ParentOf(index); parent != kNoParent)
+  for (const Projected& row : rows) {
+    if (const RangeIndex parent = resolved.nesting.ParentOf(row.range); parent != kNoParent)
       ++children[parent];
   }
   SortBy(rows, [&resolved](const Projected& row) {
     return std::tuple(row.start_ns, -row.span_ns, resolved.nesting.LevelOf(row.range));
   });
 
+  const auto make_rows = [&](size_t first, size_t end, const RowVisitor& add) {
   Ancestry ancestry(recording, resolved.nesting);
-  for (const Projected& row : rows) {
+  for (const Projected& row : std::span(rows).subspan(first, end - first)) {
     const Range& range = recording.ranges[row.range];
     std::array<Cell, 14> cells = {recording.range_names[range.name],
                                   row.start_ns,
@@ -112,8 +133,10 @@ void VisitProjection(const Resolved& resolved, const RowVisitor& visit) {
                                   int64_t{range.thread.tid},
                                   int64_t{row.calls}};
     ancestry.Fill(row.range, children[row.range], std::span(cells).subspan(9));
-    visit(cells);
+    add(cells);
   }
+  };
+  VisitRowsMadeInParallel(rows.size(), threads, make_rows, visit);
 }
 
 }  // namespace
@@ -170,7 +193,7 @@ Report ProjectionTraceReport(const Job& job) {
               "nvtx_gpu_proj_trace needs the export");
       const Resolved resolved = Resolved::ForNsys(recording, source, job);
       RequireShallow(resolved.nesting, source);
-      VisitProjection(resolved, visit);
+      VisitProjection(resolved, job.threads, visit);
     });
   };
   return {.name = table.name, .tables = {table}};

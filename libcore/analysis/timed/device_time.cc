@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/timed/device_work.h"
+#include "base/near_sort.h"
 #include "base/sort.h"
 #include "base/text.h"
 
@@ -64,11 +65,10 @@ std::vector<WorkOfDevice> WorkByDevice(const Timeline& timeline, const Selection
     devices[*position].work.push_back(&slice);
   });
 
-  const auto start_of = [](const Slice* slice) { return std::pair(slice->start_ns, slice->id); };
-  for (WorkOfDevice& device : devices) {
-    if (!std::ranges::is_sorted(device.work, {}, start_of))
-      std::ranges::sort(device.work, {}, start_of);
-  }
+  const auto starts_earlier = [](const Slice* left, const Slice* right) {
+    return std::pair(left->start_ns, left->id) < std::pair(right->start_ns, right->id);
+  };
+  for (WorkOfDevice& device : devices) SortNearlySorted(device.work, starts_earlier);
   SortList(devices, [](const WorkOfDevice& left, const WorkOfDevice& right) {
     return CompareNaturally(left.device, right.device) < 0;
   });

@@ -72,7 +72,7 @@ Cell Timeline::AttributeOf(const Slice& slice, Attribute attribute) const {
 void Timeline::ForEachWithSelfTime(const std::function<void(const Slice&, int64_t)>& visit) const {
   const auto close = [&visit](const Slice* slice, int64_t self_ns) { visit(*slice, self_ns); };
   Nesting<const Slice*> nesting;
-  for (const std::vector<Slice>& track : slices_) {
+  for (const GrowingList<Slice>& track : slices_) {
     for (const Slice& slice : track) {
       if (CanNest(slice, KindOf(slice))) {
         nesting.Add(slice.time(), &slice, close);
@@ -90,7 +90,7 @@ Timeline::PlaceOfEach Timeline::FindHolders(
     const std::function<bool(const EventKind&)>& can_hold) const {
   PlaceOfEach holders(size(), Place::kNone);
   uint32_t next = 0;
-  for (const std::vector<Slice>& track : slices_) {
+  for (const GrowingList<Slice>& track : slices_) {
     Nesting<Place> nesting;
     for (const Slice& slice : track) {
       const Place place{next++};

@@ -16,6 +16,7 @@
 #include "analysis/timed/host_ranges.h"
 #include "analysis/timed/slice.h"
 #include "base/id_map.h"
+#include "base/large_list.h"
 #include "base/string_pool.h"
 
 namespace tracekit {
@@ -68,7 +69,7 @@ class Timeline {
   /// Visits every slice, a track at a time.
   template <typename Visit>
   void ForEach(const Visit& visit) const {
-    for (const std::vector<Slice>& track : slices_) {
+    for (const GrowingList<Slice>& track : slices_) {
       for (const Slice& slice : track) visit(slice);
     }
   }
@@ -183,7 +184,7 @@ class Timeline {
   std::vector<DeviceProperties> devices_;
   std::vector<EventKind> kinds_;
   std::vector<Track> tracks_;
-  std::vector<std::vector<Slice>> slices_;    ///< By track.
+  std::vector<GrowingList<Slice>> slices_;    ///< By track.
   std::vector<uint32_t> track_starts_ = {0};  ///< Each track's first Place, and then the size.
   std::vector<Slice> steps_;
   std::vector<size_t> step_positions_;

@@ -61,7 +61,7 @@ void TimelineBuilder::OnEvent(const Event& event) {
 
   Timeline& timeline = draft.timeline;
   const auto track = static_cast<size_t>(InternTrack(event, draft));
-  timeline.slices_[track].push_back({.start_ns = event.start_ns.value_or(Slice::kAbsent),
+  timeline.slices_[track].Append({.start_ns = event.start_ns.value_or(Slice::kAbsent),
                                      .duration_ns = event.duration_ns.value_or(Slice::kAbsent),
                                      .correlation = event.correlation.value_or(Slice::kAbsent),
                                      .kind = InternKind(event, draft),
@@ -92,8 +92,8 @@ void TimelineBuilder::SortSlices(Timeline& timeline) {
     return IsOuterOrEarlier(left, right);
   };
   timeline.track_starts_ = {0};
-  for (std::vector<Slice>& track : timeline.slices_) {
-    if (!SortIfNearlySorted(track, is_before)) std::ranges::sort(track, is_before);
+  for (GrowingList<Slice>& track : timeline.slices_) {
+    SortNearlySorted(track, is_before);
     timeline.track_starts_.push_back(timeline.track_starts_.back() +
                                      static_cast<uint32_t>(track.size()));
   }
@@ -108,7 +108,7 @@ void TimelineBuilder::DropImpossibleTimes(Timeline& timeline) {
   for (const Slice& slice : bad.without_start)
     has_real_start[static_cast<int64_t>(slice.id)] = false;
   for (const Slice& slice : bad.overlong) has_real_start[static_cast<int64_t>(slice.id)] = true;
-  for (std::vector<Slice>& track : timeline.slices_) {
+  for (GrowingList<Slice>& track : timeline.slices_) {
     for (Slice& slice : track) {
       const bool* const keeps_start = FindIn(has_real_start, static_cast<int64_t>(slice.id));
       if (keeps_start == nullptr) continue;

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/timed/timeline.h"
+#include "base/near_sort.h"
 
 namespace tracekit {
 namespace {
@@ -38,7 +39,7 @@ const std::vector<std::pair<int64_t, const Slice*>>& Timeline::launches_by_corre
     return left.first != right.first ? left.first < right.first
                                      : left.second->start_ns < right.second->start_ns;
   };
-  if (!std::ranges::is_sorted(launches, is_before)) std::ranges::stable_sort(launches, is_before);
+  SortNearlySorted(launches, is_before);
   return launches;
 }
 

@@ -66,7 +66,7 @@ class OpsPass {
  private:
   struct Item {
     Interval time;
-    int32_t type;
+    int64_t type;
     Section* section;
   };
 

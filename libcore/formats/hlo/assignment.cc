@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "base/large_list.h"
 #include "formats/hlo/parts.h"
 #include "io/protobuf.h"
 
@@ -20,6 +21,11 @@ int64_t SizeIn(const ProtoFields& field, std::string_view message) {
 class AssignmentDecoder {
  public:
   LooseAssignment Decode(std::string_view message) {
+    size_t buffers = 0;
+    for (ProtoFields field(message); field.Next();) buffers += field.number() == 1 ? 1U : 0U;
+    ReserveLarge(assignment_.buffers, buffers);
+    ReserveLarge(origins_, buffers);
+    buffers_by_id_.reserve(buffers);
     for (ProtoFields field(message); field.Next();) {
       if (field.number() == 1) AddBuffer(field.Bytes());
     }
@@ -117,6 +123,7 @@ BufferAssignment TieToInstructions(LooseAssignment loose, const Module& module,
                                    const Integers& instruction_ids) {
   // Few instructions have a buffer, so only those are put in a map.
   IdMap<std::optional<Index>> by_id;
+  by_id.reserve(loose.origins.size());
   for (const LooseAssignment::Origin& origin : loose.origins) by_id[origin.instruction_id];
   for (Index i = 0; i < instruction_ids.size(); ++i) {
     if (const auto wanted = by_id.find(instruction_ids[i]); wanted != by_id.end())

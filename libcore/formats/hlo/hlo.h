@@ -44,7 +44,7 @@ struct EncodedModule {
 EncodedModule Unwrap(const ModuleBytes& found);
 
 /// Throws Damage.
-ModulePointer Decode(const EncodedModule& encoded, std::string label, bool has_spare_thread);
+ModulePointer Decode(const EncodedModule& encoded, std::string label, size_t threads);
 
 /// The module as an HloProto, which is what XProf's `.hlo_proto.pb` files hold. Throws Error
 /// for a text.

@@ -1,13 +1,16 @@
-// HloModuleProto: computations, instructions, and what refers to what.
+// HloModuleProto: its computations, and what refers to what.
 
 #include <fmt/format.h>
-#include <tsl/robin_set.h>
 
 #include <algorithm>
 #include <future>
 #include <limits>
 
+#include "base/large_list.h"
+#include "base/ordered_map.h"
+#include "base/pipeline.h"
 #include "formats/hlo/hlo.h"
+#include "formats/hlo/instructions.h"
 #include "formats/hlo/parts.h"
 #include "formats/hlo/text.h"
 #include "io/protobuf.h"
@@ -15,28 +18,54 @@
 namespace tracekit::hlo {
 namespace {
 
+/// What one thread takes at a time.
+constexpr size_t kInstructionsPerBatch = 1024;
+
 class ModuleDecoder {
  public:
-  explicit ModuleDecoder(Module& module) : module_(module) {}
+  ModuleDecoder(Module& module, std::string_view message, size_t threads)
+      : module_(module), message_(message), threads_(threads) {}
 
-  void Decode(std::string_view message) {
-    std::vector<std::string_view> computations;
-    std::string_view schedule;
-    int64_t entry_id = 0;
-    for (ProtoFields field(message); field.Next();) {
-      if (field.number() == 3) computations.push_back(field.Bytes());
-      if (field.number() == 6) entry_id = field.Integer();
-      if (field.number() == 7) schedule = field.Bytes();
+  /// Afterwards the instructions lack only their links.
+  void DecodeInstructions() {
+    for (ProtoFields field(message_); field.Next();) {
+      if (field.number() == 3) encoded_.push_back({field.Bytes()});
+      if (field.number() == 6) entry_id_ = field.Integer();
+      if (field.number() == 7) schedule_ = field.Bytes();
       if (field.number() == 17) module_.frames = DecodeFrames(field.Bytes());
       if (field.number() == 22) payloads_.push_back(field.Bytes());
     }
-    DeclareComputations(computations);
-    const std::vector<std::string_view> schedules = SchedulesIn(schedule);
-    for (Index i = 0; i < computations.size(); ++i)
-      DecodeComputation(computations[i], schedules[i], i);
-    module_.entry = ComputationWithId(entry_id, message);
-    heights_.resize(computations.size());
-    for (Index i = 0; i < computations.size(); ++i) OrderAfterCallees(i, 0, computations[i]);
+    constexpr size_t kBytesOfSmallInstruction = 100;
+    ReserveLarge(module_.instructions, message_.size() / kBytesOfSmallInstruction);
+    instruction_ids_.reserve(module_.instructions.capacity());
+    module_.computations.reserve(encoded_.size());
+
+    InstructionContext context(module_, payloads_);
+    std::vector<InstructionBatch> batches;
+    RunPipeline(
+        threads_, batches, [this](InstructionBatch& batch) { return Fill(batch); },
+        [&context](InstructionBatch& batch) { batch.Decode(context); },
+        [this](const InstructionBatch& batch) { Append(batch); });
+  }
+
+  /// Turns ids into positions. It changes no instruction, so another thread may read those.
+  void Link() {
+    computations_by_id_.reserve(encoded_.size());
+    for (Index i = 0; i < encoded_.size(); ++i) computations_by_id_[encoded_[i].id] = i;
+    const std::vector<std::string_view> schedules = SchedulesIn(schedule_);
+    module_.links.resize(link_ids_.size());
+
+    const std::vector<Index> bounds = BoundsOfGroups();
+    const auto link_group = [&](size_t group) {
+      IdsAndIndices by_id;
+      for (Index i = bounds[group]; i < bounds[group + 1]; ++i) LinkComputation(i, schedules[i], by_id);
+      return group;
+    };
+    OrderedMap(bounds.size() - 1, threads_, link_group, [](size_t /*group*/) {});
+
+    module_.entry = ComputationWithId(entry_id_, message_);
+    heights_.resize(encoded_.size());
+    for (Index i = 0; i < encoded_.size(); ++i) OrderAfterCallees(i, 0, encoded_[i].message);
   }
 
   const Integers& instruction_ids() const { return instruction_ids_; }
@@ -44,24 +73,69 @@ class ModuleDecoder {
 
  private:
   using IdAndIndex = std::pair<int64_t, Index>;
+  /// Sorted, and of one computation: a map of all would miss the cache.
+  using IdsAndIndices = std::vector<IdAndIndex>;
 
-  /// A first look, since an instruction may call a computation that comes later.
-  void DeclareComputations(const std::vector<std::string_view>& messages) {
-    Index instructions = 0;
-    for (const std::string_view message : messages) {
-      Computation computation{.first = instructions};
-      int64_t id = 0;
-      for (ProtoFields field(message); field.Next();) {
-        if (field.number() == 1) computation.name = field.Bytes();
-        if (field.number() == 2) ++instructions;
-        if (field.number() == 5) id = field.Integer();
+  struct EncodedComputation {
+    std::string_view message;
+    int64_t id = 0;
+    int64_t root_id = 0;
+  };
+
+  /// Lists the next instructions, and declares the computations that it passes on the way.
+  bool Fill(InstructionBatch& batch) {
+    std::vector<Computation>& computations = module_.computations;
+    batch.instructions.clear();
+    while (batch.instructions.size() < kInstructionsPerBatch) {
+      if (!field_.Next()) {
+        if (computations.size() == encoded_.size()) break;
+        field_ = ProtoFields(encoded_[computations.size()].message);
+        const Index first = computations.empty() ? 0 : computations.back().end;
+        computations.push_back({.first = first, .end = first});
+        continue;
       }
-      computation.end = instructions;
-      computations_by_id_[id] = static_cast<Index>(module_.computations.size());
-      module_.computations.push_back(std::move(computation));
+      const auto index = static_cast<Index>(computations.size() - 1);
+      if (field_.number() == 1) computations[index].name = field_.Bytes();
+      if (field_.number() == 5) encoded_[index].id = field_.Integer();
+      if (field_.number() == 6) encoded_[index].root_id = field_.Integer();
+      if (field_.number() != 2) continue;
+      Instruction& instruction = batch.instructions.emplace_back();
+      instruction.message = field_.Bytes();
+      instruction.computation = index;
+      ++computations[index].end;
+      FetchAhead(instruction.message.data(), message_);
     }
-    module_.instructions.reserve(instructions);
-    instruction_ids_.reserve(instructions);
+    return !batch.instructions.empty();
+  }
+
+  void Append(const InstructionBatch& batch) {
+    const auto first_link = static_cast<Index>(link_ids_.size());
+    const auto lines_before = static_cast<Index>(module_.lines.size());
+    if (batch.scoped_vmem.bytes > module_.scoped_vmem.bytes) {
+      module_.scoped_vmem = batch.scoped_vmem;
+      module_.scoped_vmem.instruction += static_cast<Index>(module_.instructions.size());
+    }
+    for (const Instruction& decoded : batch.instructions) {
+      Instruction& instruction = module_.instructions.emplace_back(decoded);
+      instruction.operands.first += first_link;
+      instruction.callees.first += first_link;
+      if (instruction.line != 0) instruction.line += lines_before;
+    }
+    instruction_ids_.insert(instruction_ids_.end(), batch.ids.begin(), batch.ids.end());
+    for (const int64_t id : batch.link_ids) link_ids_.Append(id);
+    module_.lines.insert(module_.lines.end(), batch.lines.begin(), batch.lines.end());
+  }
+
+  /// Cuts the computations into groups that are worth a thread. The last bound is their number.
+  std::vector<Index> BoundsOfGroups() const {
+    const std::vector<Computation>& computations = module_.computations;
+    std::vector<Index> bounds = {0};
+    for (Index i = 1; i < computations.size(); ++i) {
+      if (computations[i].first - computations[bounds.back()].first > 8 * kInstructionsPerBatch)
+        bounds.push_back(i);
+    }
+    bounds.push_back(static_cast<Index>(computations.size()));
+    return bounds;
   }
 
   Index ComputationWithId(int64_t id, std::string_view user) const {
@@ -69,125 +143,30 @@ class ModuleDecoder {
     throw BadProtobuf(user, fmt::format("computation {} is used, but never defined", id));
   }
 
-  Index InstructionWithId(int64_t id, Index computation, std::string_view user) const {
-    const auto found = std::ranges::lower_bound(by_id_, std::pair(id, Index{0}));
-    if (found != by_id_.end() && found->first == id) return found->second;
-    throw BadProtobuf(user, fmt::format("instruction {} is used, but is not in '{}'", id,
-                                        module_.computations[computation].name));
-  }
-
-  void DecodeComputation(std::string_view message, std::string_view schedule, Index index) {
+  void LinkComputation(Index index, std::string_view schedule, IdsAndIndices& by_id) {
     Computation& computation = module_.computations[index];
-    const size_t first_link = module_.links.size();
-    link_ids_.clear();
-    by_id_.clear();
-    int64_t root_id = 0;
-    for (ProtoFields field(message); field.Next();) {
-      if (field.number() == 2) AddInstruction(field.Bytes(), index);
-      if (field.number() == 6) root_id = field.Integer();
-    }
-    std::ranges::sort(by_id_);
-    if (const auto twin = std::ranges::adjacent_find(by_id_, {}, &IdAndIndex::first);
-        twin != by_id_.end())
-      throw BadProtobuf(message, fmt::format("instruction {} is defined twice", twin->first));
-    computation.root = InstructionWithId(root_id, index, message);
-    for (const int64_t id : IntegersField(schedule, 1))
-      computation.schedule.push_back(InstructionWithId(id, index, schedule));
+    const EncodedComputation& encoded = encoded_[index];
+    by_id.clear();
+    for (Index i = computation.first; i < computation.end; ++i) by_id.emplace_back(instruction_ids_[i], i);
+    std::ranges::sort(by_id);
+    if (const auto twin = std::ranges::adjacent_find(by_id, {}, &IdAndIndex::first); twin != by_id.end())
+      throw BadProtobuf(encoded.message, fmt::format("instruction {} is defined twice", twin->first));
+    const auto instruction_with = [&](int64_t id, std::string_view user) {
+      const auto found = std::ranges::lower_bound(by_id, id, {}, &IdAndIndex::first);
+      if (found != by_id.end() && found->first == id) return found->second;
+      throw BadProtobuf(user, fmt::format("instruction {} is used, but is not in '{}'", id, computation.name));
+    };
 
-    module_.links.resize(first_link + link_ids_.size());
+    computation.root = instruction_with(encoded.root_id, encoded.message);
+    for (const int64_t id : IntegersField(schedule, 1))
+      computation.schedule.push_back(instruction_with(id, schedule));
     for (const Instruction& instruction : module_.InstructionsOf(computation)) {
       const auto& [operands, callees] = std::pair(instruction.operands, instruction.callees);
       for (Index i = operands.first; i < operands.first + operands.count; ++i)
-        module_.links[i] = InstructionWithId(link_ids_[i - first_link], index, instruction.message);
+        module_.links[i] = instruction_with(link_ids_[i], instruction.message);
       for (Index i = callees.first; i < callees.first + callees.count; ++i)
-        module_.links[i] = ComputationWithId(link_ids_[i - first_link], instruction.message);
+        module_.links[i] = ComputationWithId(link_ids_[i], instruction.message);
     }
-  }
-
-  /// Makes room for `ids`, which are looked up when the computation is whole.
-  Links Link(const Integers& ids) {
-    const Links links{static_cast<Index>(module_.links.size() + link_ids_.size()),
-                      static_cast<Index>(ids.size())};
-    link_ids_.insert(link_ids_.end(), ids.begin(), ids.end());
-    return links;
-  }
-
-  void AddInstruction(std::string_view message, Index computation) {
-    const auto index = static_cast<Index>(module_.instructions.size());
-    Instruction& instruction = module_.instructions.emplace_back();
-    instruction.message = message;
-    instruction.computation = computation;
-    operand_ids_.clear();
-    callee_ids_.clear();
-    std::string_view shape;
-    int64_t id = 0;
-    for (ProtoFields field(message); field.Next();) {
-      switch (field.number()) {
-        case 1:
-          instruction.name = field.Bytes();
-          break;
-        case 2:
-          instruction.opcode = field.Bytes();
-          break;
-        case 3:
-          shape = field.Bytes();
-          break;
-        case 7:
-          DecodeMetadata(field.Bytes(), instruction);
-          break;
-        case 35:
-          id = field.Integer();
-          break;
-        case 36:
-          field.AppendIntegers(operand_ids_);
-          break;
-        case 38:
-          field.AppendIntegers(callee_ids_);
-          break;
-        case 43:
-          NoteScopedVmem(field.Bytes(), index);
-          break;
-        case 99:
-          // Many instructions may share a config, and only the first of them can raise the most.
-          if (const std::string_view config = PayloadOf(field.Bytes(), payloads_);
-              !config.empty() && seen_configs_.insert(config.data()).second)
-            NoteScopedVmem(config, index);
-          break;
-        default:
-          break;
-      }
-    }
-    instruction.shape = InternShape(shape);
-    instruction.operands = Link(operand_ids_);
-    instruction.callees = Link(callee_ids_);
-    instruction_ids_.push_back(id);
-    by_id_.emplace_back(id, index);
-  }
-
-  void NoteScopedVmem(std::string_view backend_config, Index instruction) {
-    const int64_t bytes = ScopedVmemBytes(backend_config);
-    if (bytes > module_.scoped_vmem.bytes) module_.scoped_vmem = {bytes, instruction};
-  }
-
-  void DecodeMetadata(std::string_view message, Instruction& instruction) {
-    SourceLine source;
-    for (ProtoFields field(message); field.Next();) {
-      if (field.number() == 2) instruction.scope = field.Bytes();
-      if (field.number() == 3) source.file = field.Bytes();
-      if (field.number() == 4) source.line = field.Integer();
-      if (field.number() == 15 && static_cast<size_t>(field.Integer()) <= module_.frames.size())
-        instruction.frame = static_cast<Index>(field.Integer());
-    }
-    if (source.file.empty()) return;
-    module_.lines.push_back(source);
-    instruction.line = static_cast<Index>(module_.lines.size());
-  }
-
-  /// A module of a million instructions has a few hundred distinct shapes.
-  const Shape* InternShape(std::string_view message) {
-    const auto [entry, is_new] = shapes_.try_emplace(message);
-    if (is_new) entry.value() = &module_.shapes.emplace_back(DecodeShape(message));
-    return entry->second;
   }
 
   /// By computation.
@@ -218,26 +197,30 @@ class ModuleDecoder {
   }
 
   Module& module_;
-  IdMap<Index> computations_by_id_;
-  Integers instruction_ids_;
-  std::vector<IdAndIndex> by_id_;  ///< Of one computation: a map of all would miss the cache.
-  tsl::robin_map<std::string_view, const Shape*> shapes_;
+  std::string_view message_;
+  size_t threads_;
+  std::vector<EncodedComputation> encoded_;
+  int64_t entry_id_ = 0;
+  std::string_view schedule_;
   std::vector<std::string_view> payloads_;
-  tsl::robin_set<const char*> seen_configs_;
+  ProtoFields field_{""};  ///< In the last computation that was declared.
+
+  Integers instruction_ids_;
+  GrowingList<int64_t> link_ids_;  ///< Parallel to the module's `links`.
+  IdMap<Index> computations_by_id_;
   std::vector<int> heights_;
-  Integers link_ids_;
-  Integers operand_ids_;
-  Integers callee_ids_;
 };
 
-void DecodeInto(Module& module, const EncodedModule& encoded, bool has_spare_thread) {
+void DecodeInto(Module& module, const EncodedModule& encoded, size_t threads) {
   if (encoded.module.size() + encoded.assignment.size() > std::numeric_limits<Index>::max())
     throw BadProtobuf(encoded.module, "the module is larger than XLA can write");
-  std::future<LooseAssignment> loose =
-      std::async(has_spare_thread ? std::launch::async : std::launch::deferred, DecodeAssignment,
-                 encoded.assignment);
-  ModuleDecoder decoder(module);
-  decoder.Decode(encoded.module);
+  const std::launch beside = threads > 1 ? std::launch::async : std::launch::deferred;
+  std::future<LooseAssignment> loose = std::async(beside, DecodeAssignment, encoded.assignment);
+  ModuleDecoder decoder(module, encoded.module, threads);
+  decoder.DecodeInstructions();
+  std::future<BufferAssignment> assignment = std::async(
+      beside, [&] { return TieToInstructions(loose.get(), module, decoder.instruction_ids()); });
+  decoder.Link();
   module.attributes_of = [file = encoded.file,
                           payloads = decoder.payloads()](const Instruction& instruction) {
     return DecodeIn(*file, [&] { return DecodeAttributes(instruction, payloads); });
@@ -250,7 +233,7 @@ void DecodeInto(Module& module, const EncodedModule& encoded, bool has_spare_thr
     return;
   }
   try {
-    module.assignment = TieToInstructions(loose.get(), module, decoder.instruction_ids());
+    module.assignment = assignment.get();
   } catch (const BadProtobuf& fault) {
     if (!encoded.is_snapshot) throw;
     // TensorFlow 2.11 pairs the unoptimised module with the assignment of the optimised one.
@@ -263,7 +246,7 @@ void DecodeInto(Module& module, const EncodedModule& encoded, bool has_spare_thr
 
 }  // namespace
 
-ModulePointer Decode(const EncodedModule& encoded, std::string label, bool has_spare_thread) {
+ModulePointer Decode(const EncodedModule& encoded, std::string label, size_t threads) {
   const auto module = std::make_shared<Module>();
   module->name = encoded.name;
   module->label = std::move(label);
@@ -271,7 +254,7 @@ ModulePointer Decode(const EncodedModule& encoded, std::string label, bool has_s
   if (encoded.is_text) {
     DecodeTextInto(*module, encoded);
   } else {
-    DecodeIn(*encoded.file, [&] { DecodeInto(*module, encoded, has_spare_thread); });
+    DecodeIn(*encoded.file, [&] { DecodeInto(*module, encoded, threads); });
   }
   return module;
 }

@@ -65,16 +65,14 @@ class Export {
         threads_(context.policy().threads) {}
 
   /// Visits each row of a table, if the export has it. A row has `start`, `end` and then `columns`,
-  /// of which any that the table lacks is absent. `visit` may add an element to `list`.
-  template <typename List, typename Visit>
-  void Scan(const std::string& table, const std::vector<std::string>& columns, List& list,
-            const Visit& visit) {
-    if (std::ranges::find(tables_, table) == tables_.end()) return;
+  /// of which any that the table lacks is absent.
+  template <typename Visit>
+  void Scan(const std::string& table, const std::vector<std::string>& columns, const Visit& visit) {
+    if (!Has(table)) return;
     std::vector<std::string> wanted = {"start", "end"};
     for (const std::string& column : columns)
       wanted.push_back(column == "rowid" || database_.HasColumn(table, column) ? column : "NULL");
     TableScan scan(database_, table, wanted, SqliteQuery::Bytes::kAsText);
-    ReserveLarge(list, list.size() + MostRowsOf(table));
     int64_t number = 0;
     scan.Read({}, threads_, [&](Row row) {
       ++number;
@@ -87,8 +85,18 @@ class Export {
     });
   }
 
-  std::string String(std::optional<int64_t> id) {
-    string_.Bind(1, id.value_or(-1));
+  /// Counting the rows would read the whole table. nsys numbers them from 1 without a gap.
+  size_t MostRowsOf(const std::string& table) {
+    if (!Has(table)) return 0;
+    constexpr int64_t kShortestRowBytes = 16;
+    const int64_t file_bytes =
+        database_.Integer("PRAGMA page_count") * database_.Integer("PRAGMA page_size");
+    return static_cast<size_t>(std::clamp<int64_t>(
+        database_.Integer("SELECT max(rowid) FROM " + table), 0, file_bytes / kShortestRowBytes));
+  }
+
+  std::string String(int64_t id) {
+    string_.Bind(1, id);
     std::string text(string_.Next() ? string_.Text(0) : "");
     string_.Reset();
     CheckedName(text);
@@ -99,14 +107,7 @@ class Export {
   const std::vector<Damage>& faults() const { return faults_; }
 
  private:
-  /// Counting the rows would read the whole table. nsys numbers them from 1 without a gap.
-  size_t MostRowsOf(const std::string& table) {
-    constexpr int64_t kShortestRowBytes = 16;
-    const int64_t file_bytes =
-        database_.Integer("PRAGMA page_count") * database_.Integer("PRAGMA page_size");
-    return static_cast<size_t>(std::clamp<int64_t>(
-        database_.Integer("SELECT max(rowid) FROM " + table), 0, file_bytes / kShortestRowBytes));
-  }
+  bool Has(const std::string& table) const { return std::ranges::count(tables_, table) > 0; }
 
   SqliteReader database_;
   SqliteReader for_strings_;  ///< It is used while another thread reads the next rows.
@@ -144,31 +145,10 @@ class RangeReader {
   }
 
   void Read() {
-    enum : uint8_t { kStart, kEnd, kType, kThread, kDomain, kTextId, kText, kId, kEndThread };
+    if (!recording_.skips_ranges) ReserveLarge(recording_.ranges, source_.MostRowsOf("NVTX_EVENTS"));
     source_.Scan("NVTX_EVENTS",
                  {"eventType", "globalTid", "domainId", "textId", "text", "rowid", "endGlobalTid"},
-                 recording_.ranges, [this](Row row) {
-                   const int64_t type = IntegerIn(row[kType]).value_or(0);
-                   const std::optional<int64_t> thread = IntegerIn(row[kThread]);
-                   const Domain domain{ThreadOf(thread).pid, IntegerIn(row[kDomain]).value_or(0)};
-                   const std::optional<int64_t> text_id = IntegerIn(row[kTextId]);
-                   const StringId text =
-                       text_id ? Registered(*text_id) : texts_.Intern(CheckedName(TextIn(row[kText])));
-                   if (type == kDomainCreated) domains_.try_emplace(domain, text);
-                   std::optional<Style> style = StyleOf(type);
-                   if (!style) return;
-                   if (style == Style::kStartEnd &&
-                       IntegerIn(row[kEndThread]).value_or(thread.value_or(0)) != thread)
-                     style = Style::kCrossThread;
-
-                   const std::optional<int64_t> start_ns = OnCaptureClock(IntegerIn(row[kStart]));
-                   const std::optional<int64_t> end_ns = OnCaptureClock(IntegerIn(row[kEnd]));
-                   RequireTimes(start_ns, end_ns ? end_ns : start_ns);
-                   recording_.ranges.push_back(
-                       {start_ns.value_or(0), end_ns.value_or(start_ns.value_or(0)),
-                        IntegerIn(row[kId]).value_or(0), ThreadOf(thread), KeyOf(domain, text), *style,
-                        !end_ns && style != Style::kMark});
-                 });
+                 [this](Row row) { Add(row); });
   }
 
   /// After Read(), also if only a part was salvaged.
@@ -188,6 +168,7 @@ class RangeReader {
   }
 
   int64_t moved_times() const { return moved_times_; }
+  int64_t unclosed_ranges() const { return unclosed_ranges_; }
 
  private:
   using Domain = std::pair<uint32_t, int64_t>;  ///< Ids are per process.
@@ -196,6 +177,35 @@ class RangeReader {
     Interval capture;  ///< When the capture ran, on this clock.
     int64_t lead_ns;   ///< How far it is ahead of the capture's clock.
   };
+
+  void Add(Row row) {
+    enum : uint8_t { kStart, kEnd, kType, kThread, kDomain, kTextId, kText, kId, kEndThread };
+    const int64_t type = IntegerIn(row[kType]).value_or(0);
+    const std::optional<int64_t> thread = IntegerIn(row[kThread]);
+    const Domain domain{ThreadOf(thread).pid, IntegerIn(row[kDomain]).value_or(0)};
+    const std::optional<int64_t> text_id = IntegerIn(row[kTextId]);
+    const std::string_view own_text = text_id ? "" : CheckedName(TextIn(row[kText]));
+    StringId text{};
+    if (text_id) {
+      text = Registered(*text_id);
+    } else if (!recording_.skips_ranges) {
+      text = texts_.Intern(own_text);
+    }
+    if (type == kDomainCreated) domains_.try_emplace(domain, text);
+    std::optional<Style> style = StyleOf(type);
+    if (!style) return;
+    if (style == Style::kStartEnd && IntegerIn(row[kEndThread]).value_or(thread.value_or(0)) != thread)
+      style = Style::kCrossThread;
+
+    const std::optional<int64_t> start_ns = OnCaptureClock(IntegerIn(row[kStart]));
+    const std::optional<int64_t> end_ns = OnCaptureClock(IntegerIn(row[kEnd]));
+    RequireTimes(start_ns, end_ns ? end_ns : start_ns);
+    const bool is_unclosed = !end_ns && style != Style::kMark;
+    if (is_unclosed) ++unclosed_ranges_;
+    if (recording_.skips_ranges) return;
+    recording_.ranges.push_back({start_ns.value_or(0), end_ns.value_or(start_ns.value_or(0)),
+                                 IntegerIn(row[kId]).value_or(0), ThreadOf(thread), KeyOf(domain, text), *style, is_unclosed});
+  }
 
   /// nsys 2026.1 writes the ranges that were never closed on the machine's own clock.
   std::optional<int64_t> OnCaptureClock(std::optional<int64_t> time_ns) {
@@ -223,6 +233,7 @@ class RangeReader {
   nvtx::Recording& recording_;
   std::optional<MachineClock> machine_clock_;
   int64_t moved_times_ = 0;
+  int64_t unclosed_ranges_ = 0;
   StringPool texts_;
   IdMap<StringId> registered_;
   std::map<Domain, StringId> domains_;
@@ -235,14 +246,15 @@ class CudaReader {
   CudaReader(Export& source, nvtx::Recording& recording) : source_(source), recording_(recording) {}
 
   void ReadCalls() {
-    source_.Scan(fmt::format("{}RUNTIME", kCupti), {"correlationId", "globalTid", "nameId"},
-                 recording_.calls, [this](Row row) {
+    const std::string table = fmt::format("{}RUNTIME", kCupti);
+    ReserveLarge(recording_.calls, source_.MostRowsOf(table));
+    source_.Scan(table, {"correlationId", "globalTid", "nameId"}, [this](Row row) {
                    const std::optional<int64_t> start_ns = IntegerIn(row[0]);
                    const std::optional<int64_t> end_ns = IntegerIn(row[1]);
                    RequireTimes(start_ns, end_ns);
                    recording_.calls.push_back({start_ns.value_or(0), end_ns.value_or(0),
                                                CorrelationIn(row), ThreadOf(IntegerIn(row[3])),
-                                               NameOf(Operation::Kind::kKernel, IntegerIn(row[4]))});
+                                               NameOf(Operation::Kind::kKernel, row[4])});
                  });
   }
 
@@ -259,15 +271,20 @@ class CudaReader {
     return id ? int64_t{static_cast<uint32_t>(*id)} : nvtx::kNoCorrelation;
   }
 
-  StringId NameOf(Operation::Kind kind, std::optional<int64_t> key) {
-    if (kind == Operation::Kind::kMemset) return recording_.cuda_names.Intern("[CUDA memset]");
-    if (kind == Operation::Kind::kGraph) return recording_.cuda_names.Intern("[CUDA graph]");
-    const bool is_copy = kind == Operation::Kind::kCopy;
-    const auto [entry, is_new] = (is_copy ? copy_names_ : names_).try_emplace(key.value_or(-1));
-    if (is_new)
-      entry.value() =
-          InternText(recording_.cuda_names, is_copy ? CopyName(entry->first) : source_.String(key));
-    return entry->second;
+  /// `key` is the id of a string, or the kind of a copy.
+  StringId NameOf(Operation::Kind kind, const Cell& key) {
+    const bool has_key = kind == Operation::Kind::kKernel || kind == Operation::Kind::kCopy;
+    const int64_t number = has_key ? IntegerIn(key).value_or(-1) : 0;
+    IdMap<StringId>& known = names_[static_cast<size_t>(kind)];
+    if (const StringId* const name = FindIn(known, number)) return *name;
+    const StringId name = InternText(recording_.cuda_names, TextOfName(kind, number));
+    return known[number] = name;
+  }
+
+  std::string TextOfName(Operation::Kind kind, int64_t key) {
+    if (kind == Operation::Kind::kMemset) return "[CUDA memset]";
+    if (kind == Operation::Kind::kGraph) return "[CUDA graph]";
+    return kind == Operation::Kind::kCopy ? CopyName(key) : source_.String(key);
   }
 
   void ReadTable(std::string_view table, const std::string& name_column, Operation::Kind kind) {
@@ -279,8 +296,9 @@ class CudaReader {
     if (recording_.wants_arguments && has_arguments) {
       for (const std::string_view column : ArgumentColumnsOf(kind)) columns.emplace_back(column);
     }
-    source_.Scan(
-        fmt::format("{}{}", kCupti, table), columns, recording_.operations,
+    const std::string name = fmt::format("{}{}", kCupti, table);
+    ReserveLarge(recording_.operations, recording_.operations.size() + source_.MostRowsOf(name));
+    source_.Scan(name, columns,
         [&](Row row) {
           const std::optional<int64_t> start_ns = IntegerIn(row[0]);
           const std::optional<int64_t> end_ns = IntegerIn(row[1]);
@@ -288,7 +306,7 @@ class CudaReader {
           recording_.operations.push_back(
               {start_ns.value_or(0), end_ns.value_or(0), CorrelationIn(row),
                ThreadOf(IntegerIn(row[3])).pid, static_cast<uint32_t>(IntegerIn(row[4]).value_or(0)),
-               NameOf(kind, IntegerIn(row[5])), static_cast<uint16_t>(IntegerIn(row[6]).value_or(0)),
+               NameOf(kind, row[5]), static_cast<uint16_t>(IntegerIn(row[6]).value_or(0)),
                kind});
           if (!recording_.wants_arguments) return;
           recording_.operation_arguments.push_back(recording_.argument_texts.Intern(
@@ -298,8 +316,7 @@ class CudaReader {
 
   Export& source_;
   nvtx::Recording& recording_;
-  IdMap<StringId> names_;
-  IdMap<StringId> copy_names_;
+  std::array<IdMap<StringId>, 4> names_;  ///< By the kind of operation. Calls share those of kernels.
 };
 
 }  // namespace
@@ -328,8 +345,7 @@ void ReadExport(ReadContext& context, nvtx::Recording& recording) {
         fmt::format("nsys wrote {} of unclosed ranges on another clock; moved to the capture's",
                     Counted(ranges.moved_times(), "time")));
   }
-  if (const auto unclosed = std::ranges::count_if(recording.ranges, &nvtx::Range::is_unclosed);
-      unclosed > 0)
+  if (const int64_t unclosed = ranges.unclosed_ranges(); unclosed > 0)
     context.Warn("unclosed_ranges",
                  Counted(unclosed, "range") + " never closed; taken to end with the last range");
 }

@@ -145,7 +145,7 @@ void Slices::PushTrack(int64_t track, std::vector<Mark> marks, EventSink& sink) 
   const auto is_earlier = [](const Mark& left, const Mark& right) {
     return left.time_ns < right.time_ns;
   };
-  if (!SortIfNearlySorted(marks, is_earlier)) std::ranges::stable_sort(marks, is_earlier);
+  SortNearlySorted(marks, is_earlier);
   std::vector<const Mark*> open;
   for (const Mark& mark : marks) {
     const Type type = mark.head != kNoHead ? heads_[mark.head].type : Type::kEnd;

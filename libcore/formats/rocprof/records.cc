@@ -39,7 +39,7 @@ void SortInTime(std::vector<Element>& list, const KeyOf& span_of) {
   const auto is_before = [&span_of](const Element& left, const Element& right) {
     return OrderInTime(std::invoke(span_of, left)) < OrderInTime(std::invoke(span_of, right));
   };
-  if (!SortIfNearlySorted(list, is_before)) std::ranges::stable_sort(list, is_before);
+  SortNearlySorted(list, is_before);
 }
 
 }  // namespace

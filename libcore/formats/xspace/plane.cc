@@ -53,12 +53,10 @@ constexpr size_t kMaxResidentBytes = size_t{128} << 20;
 /// Fetches what a pass over a huge line needs next, and gives back what it has read.
 class Sweeper {
  public:
-  Sweeper(const MappedFile& file, std::string_view line) : file_(file), done_(line.data()), end_(line.data() + line.size()) {}
+  Sweeper(const MappedFile& file, std::string_view line) : file_(file), line_(line), done_(line.data()) {}
 
   void PassTo(const char* position) {
-    // The CPU fetches ahead by itself only within a page.
-    constexpr ptrdiff_t kFetchedAheadBytes = 2048;
-    __builtin_prefetch(position + std::min(kFetchedAheadBytes, end_ - position));
+    FetchAhead(position, line_);
     constexpr ptrdiff_t kStrideBytes = ptrdiff_t{8} << 20;
     if (position - done_ < kStrideBytes) return;
     if (file_.bytes().size() > kMaxResidentBytes) file_.Release({done_, position});
@@ -67,8 +65,8 @@ class Sweeper {
 
  private:
   const MappedFile& file_;
+  std::string_view line_;
   const char* done_;
-  const char* end_;
 };
 
 int64_t TimeIn(const ProtoFields& field, int64_t least, std::string_view event) {
@@ -284,7 +282,7 @@ class Reader final : public xprof::PlaneReader {
   mutable std::mutex decoded_mutex_;
 };
 
-Line DecodeLine(const MappedFile& file, std::string_view message) {
+[[gnu::noinline]] Line DecodeLine(const MappedFile& file, std::string_view message) {
   Line line{.message = message};
   Sweeper sweeper(file, message);
   for (ProtoFields field(message); field.Next();) {
