@@ -63,8 +63,11 @@ void AppendEscape(std::string& out, char32_t c) {
 [[gnu::noinline]] void AppendWithEscapes(std::string& out, std::string_view text,
                                          JsonCharset charset) {
   while (!text.empty()) {
-    const char32_t c = TakeCodePoint(text).value_or(kReplacementCharacter);
-    if (c < 0x80 || charset == JsonCharset::kAscii || IsControl(c)) {
+    if (text.front() == '"') {  // Nearly every escape is this one, in an event's arguments.
+      (out += '\\') += '"';
+      text.remove_prefix(1);
+    } else if (const char32_t c = TakeCodePoint(text).value_or(kReplacementCharacter);
+               c < 0x80 || charset == JsonCharset::kAscii || IsControl(c)) {
       AppendEscape(out, c);
     } else {
       AppendUtf8(out, c);

@@ -12,7 +12,8 @@ namespace tracekit::store {
 namespace {
 
 /// `row` is the SQL of one row's values.
-SqliteQuery InsertStatement(SqliteDatabase& database, Part part, const std::string& row, size_t rows) {
+SqliteQuery InsertStatement(SqliteDatabase& database, Part part, const std::string& row,
+                            size_t rows) {
   return database.Query(fmt::format("INSERT INTO {} VALUES {}", TableOf(part),
                                     Join(std::vector<std::string>(rows, "(" + row + ")"), ",")));
 }
@@ -43,7 +44,9 @@ class RowWriter {
   }
 
   void Add(int64_t id, Row cells) {
-    const auto is_text = [](const Cell& cell) { return std::holds_alternative<std::string_view>(cell); };
+    const auto is_text = [](const Cell& cell) {
+      return std::holds_alternative<std::string_view>(cell);
+    };
     const bool follows_highest = highest_id_ > 0 && id - 1 == highest_id_;
     if (many_ && follows_highest && std::ranges::none_of(cells, is_text)) {
       Gather(*many_, cells);
@@ -67,8 +70,10 @@ class RowWriter {
 
   void Gather(SqliteQuery& many, Row cells) {
     gathered_.resize(kRowsAtOnce * gathered_width_);
-    const std::span<Cell> row = std::span(gathered_).subspan(gathered_rows_ * gathered_width_, gathered_width_);
-    std::fill(std::ranges::copy(cells.first(std::min(cells.size(), row.size())), row.begin()).out, row.end(), Cell());
+    const std::span<Cell> row =
+        std::span(gathered_).subspan(gathered_rows_ * gathered_width_, gathered_width_);
+    std::fill(std::ranges::copy(cells.first(std::min(cells.size(), row.size())), row.begin()).out,
+              row.end(), Cell());
     if (++gathered_rows_ < kRowsAtOnce) return;
     BindRow(many, gathered_);
     many.Next();
@@ -118,7 +123,8 @@ void InsertRows(SqliteDatabase& database, Part part, const Placement& placement,
   if (rows.width() == 0) return;
   RowWriter writer(database, part, rows.width());
   const int64_t offset = RangeOf(part, placement).begin;
-  rows.ForEach([&](Row row) { writer.Add(std::get<int64_t>(row.front()) + offset, row.subspan(1)); });
+  rows.ForEach(
+      [&](Row row) { writer.Add(std::get<int64_t>(row.front()) + offset, row.subspan(1)); });
   writer.Flush();
 }
 
@@ -134,6 +140,8 @@ void SelectRows(Store& store, Part part, const Placement& placement, const RowVi
   };
   if (part == Part::kEvent) {
     store.ScanOfEvents(EventCells::kAll).Read({range.begin, range.end - 1}, 1, [&](Row row) {
+      // Most events use few of the counters, and a shorter row is quicker to copy and to write.
+      while (row.size() > 1 && IsAbsent(row.back())) row = row.first(row.size() - 1);
       cells.assign(row.begin(), row.end());
       visit_cells();
     });
@@ -144,7 +152,8 @@ void SelectRows(Store& store, Part part, const Placement& placement, const RowVi
   query.Bind(1, range.begin);
   query.Bind(2, range.end);
   while (query.Next()) {
-    query.ReadRow(part == Part::kChunk ? SqliteQuery::Bytes::kAsText : SqliteQuery::Bytes::kAbsent, cells);
+    query.ReadRow(part == Part::kChunk ? SqliteQuery::Bytes::kAsText : SqliteQuery::Bytes::kAbsent,
+                  cells);
     visit_cells();
   }
 }

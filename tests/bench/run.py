@@ -6,6 +6,7 @@
     tests/bench/run.py --against OLD/bin  # another build takes the place of the peers
 
 Inputs (18 GB) and peers go into build/bench. Figures are medians, with the file in the page cache.
+The row `cat` is the time to just read the input, on one thread.
 """
 
 import argparse
@@ -54,6 +55,7 @@ PEER_PACKAGES += [
     "numpy",
     "perfetto",
 ]
+READ = ("find", "{input}", "-type", "f", "-exec", "cat", "{{}}", "+")
 CONVERT = ("trace-to-csv", "{input}", "{output}")
 
 
@@ -110,7 +112,7 @@ PICKLE_LOAD = ("pickle.load", (sys.executable, "-c", LOAD_PICKLE, "{input}"))
 TT_TABLE = Input("ops-100000.csv", ttnn_table.write)
 TT_OPTIONS = ("--ignore-signposts", "--no-summary", "--csv", "{output}")
 TT_PERF_REPORT = ("tt-perf-report", ("{peers}/bin/tt-perf-report", "{input}", *TT_OPTIONS))
-BOTH_PEERS = (("json.load", JSON_LOAD), ("HTA", HTA))
+SUMMARY_PEERS = (("json.load", JSON_LOAD), ("HTA", HTA), ("one thread", (*SUMMARY, "-j1")))
 
 
 def write_zstd(path: Path) -> None:
@@ -120,18 +122,27 @@ def write_zstd(path: Path) -> None:
 TORCH_ZSTD = Input(f"{TORCH.name}.zst", write_zstd)
 
 
-def write_full_store(path: Path) -> None:
-    """Over 10 million events."""
+def write_store(path: Path, runs: int) -> None:
     trace = prepare(TORCH, path.parent)
-    for _ in range(19):
+    for _ in range(runs):
         command = ["trace-store", "add", trace, "nightly", "--db", path]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
-FULL_STORE = Input("full-store.db", write_full_store, is_store=True)
+ONE_RUN = Input("one-run.db", partial(write_store, runs=1), is_store=True)
+FULL_STORE = Input("full-store.db", partial(write_store, runs=19), is_store=True)
 TORCH_PATH = f"{{inputs}}/{TORCH.name}"
 FIRST_ADD = (("the first add", ("trace-store", "add", TORCH_PATH, "--db", "{output}")),)
 IN_STORE = ("--db", "{input}", "-q")
+TIMED_REPORTS = ["summary", "events", "devices", "operators", "steps", "ranks", "paths", "findings"]
+TIMED_REPORTS += ["idle", "syncs", "tree", "critical-path", "shapes", "transfers", "collectives"]
+
+
+def stored_report(name: str) -> Benchmark:
+    from_file = ("the file", ("trace-to-csv", TORCH_PATH, "--report", name, "-q"))
+    command = ("trace-to-csv", "@1", "--report", name, *IN_STORE)
+    return Benchmark(f"stored: {name}", ONE_RUN, command, (from_file,))
+
 
 NSYS_PACKAGE = "nsight-compute=2026.1.0"
 
@@ -196,10 +207,7 @@ PROTOS = ("Python's protos", ("{peers}/bin/python", str(BENCH / "amd_and_perfett
 LAYERS = Input("layers", partial(layer_dumps.write, layer_bytes=[25 * MB, 10 * MB, 5 * MB] * 25))
 ONE_LAYER = Input("one-layer", partial(layer_dumps.write, layer_bytes=[1000 * MB]))
 TENSORS = ("trace-diff", "{input}/ref", "{input}/test", "--min-sqnr", "30", "-q")
-TENSOR_PEERS = (
-    ("cat", ("sh", "-c", 'cat "$0"/*/*', "{input}")),
-    ("numpy", ("{peers}/bin/python", str(BENCH / "layer_dumps.py"), "{input}")),
-)
+TENSOR_PEERS = (("numpy", ("{peers}/bin/python", str(BENCH / "layer_dumps.py"), "{input}")),)
 
 STRAGGLER = 77
 
@@ -229,6 +237,7 @@ ONE_WORKER = (("one worker", ranks_of("{input}", 1)),)
 PARTS = Input("ranks-1024-parts", write_parts, is_store=True)
 ADD_JOB = ("trace-store", "add", f"{{inputs}}/{JOB.name}", "--db", "{output}")
 MERGE = ("sh", "-c", 'trace-store merge --db "$1" "$0"/*.db', "{input}", "{output}")
+BARE_COPY = ("bare copy", (sys.executable, str(BENCH / "copy_events.py"), "{input}", "{output}"))
 
 BENCHMARKS = [
     Benchmark("calls, 2025 capture", HOST, CONVERT),
@@ -236,10 +245,10 @@ BENCHMARKS = [
     Benchmark("calls, 2026 capture, indented", INDENTED, CONVERT),
     Benchmark("calls, 2026 capture of 1 GB", LARGE, CONVERT),
     Benchmark("memory, 2026 capture", DEVICE, (*CONVERT, "--report", "memory", "-q")),
-    Benchmark("summary, PyTorch", TORCH, SUMMARY, BOTH_PEERS),
+    Benchmark("summary, PyTorch", TORCH, SUMMARY, SUMMARY_PEERS),
     # The goal is at most 1.5 times the plain file's time, so that peer must take 0.67x or more.
     Benchmark("summary, PyTorch in zstd", TORCH_ZSTD, SUMMARY, PLAIN_SUMMARY),
-    Benchmark("devices, PyTorch", TORCH, (*CONVERT, "--report", "devices", "-q"), BOTH_PEERS),
+    Benchmark("devices, PyTorch", TORCH, (*CONVERT, "--report", "devices", "-q"), PLAIN_SUMMARY),
     Benchmark("explain: findings", TORCH, (*EXPLAIN, "findings"), (*PLAIN_SUMMARY, HTA_IDLE)),
     Benchmark("explain: findings, a tenth", pytorch("pytorch", 20), (*EXPLAIN, "findings"), ()),
     Benchmark("explain: tree", TORCH, (*EXPLAIN, "tree"), PLAIN_SUMMARY),
@@ -256,6 +265,8 @@ BENCHMARKS = [
     Benchmark("summary, Perfetto", PFTRACE, SUMMARY, (PROTOS,)),
     Benchmark("diff, PyTorch", TORCH, ("trace-diff", "{input}", "{input}", "-q"), TWO_SUMMARIES),
     Benchmark("nvtx: projection, a million ranges", MILLION, (*NVTX, "nvtx_gpu_proj_trace"), NSYS),
+    Benchmark("nvtx: summary", MILLION, (*NVTX, "summary"), ()),
+    Benchmark("nvtx: kernel summary", MILLION, (*NVTX, "cuda_gpu_kern_sum"), ()),
     Benchmark("nvtx: range-map, JSON report", NSYS_JSON, (*NVTX, "range-map")),
     Benchmark("nvtx: paths, a million", MILLION, (*NVTX, "paths"), ()),
     Benchmark("nvtx: ranges, 100,000", ranges("nsys-small", 10**5), (*NVTX, "ranges"), ()),
@@ -299,8 +310,9 @@ BENCHMARKS = [
         for count in (128, 256, 512, 1024)
     ),
     Benchmark("ranks: add a 16th", JOB, (*ADD_JOB, "--shard", "0/16"), (("one add", ADD_JOB),)),
-    Benchmark("ranks: merge 16 parts", PARTS, MERGE, (("one add", ADD_JOB),)),
+    Benchmark("ranks: merge 16 parts", PARTS, MERGE, (("one add", ADD_JOB), BARE_COPY)),
     Benchmark("store: add, PyTorch", TORCH, ("trace-store", "add", "{input}", "--db", "{output}")),
+    *map(stored_report, TIMED_REPORTS),
     Benchmark("store: list, 10M events", FULL_STORE, ("trace-store", "list", *IN_STORE), FIRST_ADD),
     Benchmark(
         "store: summary, 10M events",
@@ -371,7 +383,7 @@ def run_benchmark(benchmark: Benchmark, directory: Path, runs: int) -> None:
     peers = directory / "peers"
     if any("{peers}" in command[0] for _, command in benchmark.peers):
         install_peers(peers)
-    commands = {benchmark.command[0]: benchmark.command, **dict(benchmark.peers)}
+    commands = {benchmark.command[0]: benchmark.command, **dict(benchmark.peers), "cat": READ}
     results: dict[str, list[Measurement]] = {name: [] for name in commands}
     places = {"input": path, "inputs": directory, "output": output, "peers": peers}
     if benchmark.peers is NSYS:

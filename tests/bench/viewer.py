@@ -1,6 +1,7 @@
 """Times trace-view from a click to the picture, in Chromium, on a million events and 16M elements.
 
 build/python/bin/python tests/bench/viewer.py
+build/python/bin/python tests/bench/viewer.py OLD/bin  # the slowest filter, beside another build
 
 The peer is `trace-to-csv --report summary` on the run's file. Figures are medians, each run with a
 new server and a new browser.
@@ -9,6 +10,7 @@ new server and a new browser.
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -172,13 +174,48 @@ def measure_once(browser: Browser, store: Path, trace: Path, layer: Path) -> dic
     return results
 
 
+def filter_seconds(browser: Browser, store: Path) -> float:
+    page = browser.new_page(viewport={"width": 1920, "height": 1080})
+    cells = {"selector": "[role=gridcell]", "early": False}
+    with serving("--db", store) as viewer:
+        page.goto(f"{viewer.url}#{EVENTS}")
+        page.locator("[role=gridcell]").first.wait_for(timeout=120_000)
+        time.sleep(6)  # The checks of the other tabs are still reading.
+        seconds = page.evaluate(CHANGE, [("go", WORST_FILTER), cells])
+        page.close()
+    return seconds
+
+
+def compare_filters(trace: Path, builds: dict[str, Path]) -> None:
+    search_path = os.environ["PATH"]
+    results = defaultdict(list)
+    with sync_playwright() as playwright:
+        for _ in range(RUNS):
+            for name, build in builds.items():
+                os.environ["PATH"] = f"{build}{os.pathsep}{search_path}"
+                browser = launch(playwright)
+                results[name].append(filter_seconds(browser, store_of(trace, name)))
+                browser.close()
+    ours, other = map(statistics.median, results.values())
+    print(f"filter args, JavaScript {ours:.2f} s   the other build takes {other / ours:.2f}x")
+
+
+def store_of(trace: Path, name: str) -> Path:
+    store = INPUTS / f"{name}.db"
+    if not store.exists():
+        subprocess.run(["trace-store", "add", trace, "--db", store], check=True)
+    return store
+
+
 def main() -> None:
     os.environ["PATH"] = f"{driver.ROOT / 'build' / 'bin'}{os.pathsep}{os.environ['PATH']}"
     INPUTS.mkdir(parents=True, exist_ok=True)
     trace, layer = driver.prepare(TRACE, INPUTS), driver.prepare(LAYER, INPUTS)
-    store = INPUTS / "viewer.db"
-    if not store.exists():
-        subprocess.run(["trace-store", "add", trace, "--db", store], check=True)
+    if len(sys.argv) > 1:
+        builds = {"viewer": driver.ROOT / "build" / "bin", "other-viewer": Path(sys.argv[1])}
+        compare_filters(trace, builds)
+        return
+    store = store_of(trace, "viewer")
     results = defaultdict(list)
     with sync_playwright() as playwright:
         for _ in range(RUNS):

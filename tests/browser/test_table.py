@@ -1,6 +1,7 @@
 """The table, and custom parsers in it."""
 
 import http.server
+import json
 import threading
 from pathlib import Path
 
@@ -220,3 +221,21 @@ def test_the_legacy_tools_parsers_run_after_a_click(page, show):
     page.goto(table)
     settle(page)
     expect(column(page, "arg0")).to_have_text(["Tensor[1,2,3]"])
+
+
+def test_code_gets_the_exact_arguments_of_more_events_than_one_worker_takes(page, show):
+    count = 100_010
+    note = '5% "%d" %%'
+    events = [
+        {"ph": "X", "name": "op", "pid": 1, "tid": 1, "ts": i, "dur": 1}
+        | {"args": {"n": i, "note": note, "big": 2**60 + i}}
+        for i in range(count)
+    ]
+    Path("t.json").write_text(json.dumps(events))
+    show("t.json", at="run=input-1&report=events")
+    wanted = [json.dumps(events[i]["args"], separators=(",", ":")) for i in (3, 50_004, count - 1)]
+    enter(page, "Row filter", f"{json.dumps(wanted)}.includes(row.args)")
+    expect(page.get_by_label("Row count")).to_have_text("3 of 100,010 rows")
+
+    enter(page, "Row filter", "[49000, 50010].includes(JSON.parse(row.args).n) && missing()")
+    expect(page.get_by_role("alert")).to_contain_text("49000")

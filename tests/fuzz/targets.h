@@ -25,7 +25,7 @@ void HloText(Choices choices, std::string_view bytes);
 void Xspace(Choices choices, std::string_view bytes);
 void Snapshot(Choices choices, std::string_view bytes);
 
-/// The bytes are SQL that makes the file. Mutating the file itself would test only SQLite.
+/// The bytes are SQL that makes the file. Some choices then damage a few of its bytes.
 void Databases(Choices choices, std::string_view bytes);
 
 void Rocprof(Choices choices, std::string_view bytes);

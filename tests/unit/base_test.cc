@@ -2,11 +2,11 @@
 #include <array>
 #include <stdexcept>
 
+#include "base/decimal.h"
 #include "base/diagnostic_codes.h"
 #include "base/find_byte.h"
 #include "base/name_filter.h"
 #include "base/ordered_map.h"
-#include "base/pipeline.h"
 #include "base/sort.h"
 #include "base/spool.h"
 #include "base/text.h"
@@ -159,21 +159,31 @@ TEST_CASE("wildcards match as the same regular expression does") {
   }
 }
 
-TEST_CASE("a pipeline passes on an error from either stage") {
-  std::array<int, 4> slots{};
-  int filled = 0;
-  int used = 0;
-  const auto fill = [&](int& slot) {
-    if (filled == 1000) throw std::runtime_error("fill");
-    slot = filled++;
-    return true;
-  };
-  CHECK_THROWS_WITH(RunPipeline<int>(slots, fill, [&](int slot) { CHECK(slot == used++); }),
-                    "fill");
-  CHECK(used == 1000);
-  filled = 0;
-  CHECK_THROWS_WITH(RunPipeline<int>(slots, fill, [](int) { throw std::runtime_error("use"); }),
-                    "use");
+TEST_CASE("the radix sort agrees with std::sort") {
+  Random random(1);
+  for (size_t bits = 0; bits < 63; ++bits) {
+    std::vector<int64_t> integers(random.Below(1000));
+    for (int64_t& integer : integers)
+      integer =
+          random.Between(-1, 1) * ((int64_t{1} << random.Below(bits + 1)) - random.Between(0, 1));
+    if (bits % 9 == 8) integers.insert(integers.end(), {INT64_MAX, INT64_MIN});
+    std::vector<int64_t> expected = integers;
+    std::ranges::sort(expected);
+    SortIntegers(integers);
+    CHECK((integers == expected));
+  }
+}
+
+TEST_CASE(
+    "a plain decimal number is scaled like the same with an exponent, which takes the general "
+    "way") {
+  Random random(1);
+  for (int round = 0; round < 2000; ++round) {
+    std::string text = random.Text("0123456789", 1 + random.Below(20));
+    if (round % 2 == 0) text += "." + random.Text("059", random.Below(6));
+    const auto decimals = static_cast<int>(random.Below(7));
+    REQUIRE((ParseScaled(text, decimals) == ParseScaled(text + "e0", decimals)));
+  }
 }
 
 }  // namespace

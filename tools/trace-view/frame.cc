@@ -1,17 +1,34 @@
 #include "frame.h"
 
 #include <fmt/format.h>
+#include <tsl/robin_set.h>
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
 #include "base/error.h"
+#include "base/fingerprint.h"
 #include "base/id_map.h"
 #include "model/event.h"
 #include "output/row_order.h"
 
 namespace tracekit::view {
+namespace {
+
+struct HashOfCode {
+  std::span<const size_t> hashes;
+  size_t operator()(uint32_t code) const { return hashes[code]; }
+};
+
+struct SameByCode {
+  Row values;
+  bool operator()(uint32_t left, uint32_t right) const {
+    return SameCell()(values[left], values[right]);
+  }
+};
+
+}  // namespace
 
 const std::vector<uint32_t>& ColumnData::Ranks() const {
   std::call_once(is_ranked_, [this] { ranks_ = RanksOf(values_); });
@@ -25,9 +42,14 @@ size_t ColumnData::bytes() const {
 const std::vector<uint32_t>& ColumnData::FirstCodes() const {
   std::call_once(has_first_codes_, [this] {
     if (!may_repeat_) return;
-    CodesByValue codes(2 * values_.size());
+    // Hashing all values first lets the CPU wait for many of the set's buckets at once.
+    std::vector<size_t> hashes(values_.size());
+    std::ranges::transform(values_, hashes.begin(), CellHash());
+    tsl::robin_set<uint32_t, HashOfCode, SameByCode, std::allocator<uint32_t>, /*StoreHash=*/true>
+        firsts(2 * values_.size(), HashOfCode{hashes}, SameByCode{values_});
+    first_codes_.reserve(values_.size());
     for (uint32_t code = 0; code < values_.size(); ++code)
-      first_codes_.push_back(codes.try_emplace(values_[code], code).first->second);
+      first_codes_.push_back(*firsts.insert(code).first);
   });
   return first_codes_;
 }
@@ -36,7 +58,7 @@ size_t CellHash::operator()(const Cell& cell) const {
   if (const auto* const real = std::get_if<double>(&cell))
     return IdHash()(std::bit_cast<int64_t>(*real));
   if (const auto* const integer = std::get_if<int64_t>(&cell)) return IdHash()(*integer);
-  return std::hash<std::string_view>()(TextIn(cell));
+  return FingerprintOf(TextIn(cell)).low;
 }
 
 bool SameCell::operator()(const Cell& left, const Cell& right) const {

@@ -9,6 +9,7 @@
 #include "call.h"
 #include "steps.h"
 #include "subjects.h"
+#include "values.h"
 
 namespace tracekit::view {
 namespace {
@@ -60,23 +61,13 @@ void ListRows(const Call& call) {
 }
 
 void ListValues(const Call& call) {
-  constexpr size_t kMostBytes = size_t{2} << 20;  // It keeps the page's memory small.
   const FramePointer frame = call.AskedFrame();
   const std::vector<size_t> columns = ColumnsIn(call.request, *frame);
   const auto distinct = call.workspace.cache.DistinctRowsOf(call.FrameNumber(), columns);
-  std::span<const uint32_t> rows = PageOf(*distinct, call.request);
-  size_t count = 0;
-  for (size_t bytes = 0; count < rows.size() && bytes < kMostBytes; ++count) {
-    for (const size_t column : columns)
-      bytes += sizeof(Cell) + TextIn((*frame->columns[column])[rows[count]]).size();
-  }
-  rows = rows.first(count);
   call.json.Object([&] {
     call.json.Key("size").Integer(std::ssize(*distinct));
-    call.json.Key("columns").ArrayOf(columns, [&](size_t column) {
-      call.json.ArrayOf(
-          rows, [&](uint32_t row) { WriteCell((*frame->columns[column])[row], call.json); });
-    });
+    WriteValues(*frame, columns, PageOf(*distinct, call.request), call.request.Flag("templates"),
+                call.json);
   });
 }
 

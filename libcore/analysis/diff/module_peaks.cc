@@ -154,7 +154,7 @@ bool AreOnePair(const Sides<ModulePeaks>& runs, Diagnostics& diagnostics) {
 
 ModulePeak PeakOfModule(const hlo::ModulePointer& module, const hlo::MemoryOptions& options,
                         Diagnostics& diagnostics) {
-  const hlo::MemoryView view(module, options.space.value_or(0));
+  const auto view = hlo::MemoryView::Of(module, options.space.value_or(0), options.threads);
   if (!view.heap.is_peak_known) throw Error(module->file + ": " + WhyNoPeak(*module));
   WarnOfUntraced(*module, view.heap, diagnostics);
   ModulePeak peak{std::string(module->name), module->label, view.heap.peak.bytes,

@@ -160,7 +160,8 @@ Report MemoryViewerReport(const ModulePointer& module, const MemoryOptions& opti
   if (options.small_buffer_bytes && options.by.value_or(BufferKey::kBuffer) != BufferKey::kBuffer)
     throw Error("--small-buffers applies to single buffers, not to the groups of --by");
   const int64_t space = options.space.value_or(0);
-  const auto view = std::make_shared<const MemoryView>(module, space);
+  const auto view =
+      std::make_shared<const MemoryView>(MemoryView::Of(module, space, options.threads));
   const Heap& heap = view->heap;
   WarnOfUntraced(*module, heap, diagnostics);
   if (const std::vector<int64_t> spaces = SpacesOf(*module);

@@ -8,6 +8,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "model/parallel_rows.h"
 
 namespace tracekit::hlo {
@@ -87,6 +88,11 @@ Table GroupsTable(const ViewPointer& view, BufferKey key) {
 }
 
 }  // namespace
+
+MemoryView MemoryView::Of(const ModulePointer& module, int64_t space, size_t threads) {
+  std::future<Origins> origins = StartBeside(threads, [&module] { return Origins(*module); });
+  return {module, ReplayHeap(*module, space), origins.get()};
+}
 
 const std::vector<std::string>& BufferKeyNames() {
   static const std::vector<std::string> names = {"buffer", "source", "scope", "opcode",

@@ -10,8 +10,7 @@ namespace tracekit::hlo {
 
 /// A heap, with the module that it points into.
 struct MemoryView {
-  MemoryView(ModulePointer viewed, int64_t space)
-      : module(std::move(viewed)), heap(ReplayHeap(*module, space)), origins(*module) {}
+  static MemoryView Of(const ModulePointer& module, int64_t space, size_t threads);
 
   ModulePointer module;
   Heap heap;

@@ -8,6 +8,7 @@
 #include "analysis/nvtx/lost_work.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 namespace tracekit::nvtx {
 namespace {
@@ -15,8 +16,7 @@ namespace {
 /// It reads no ranges until it is asked, so those can be nested meanwhile.
 std::future<Projection> StartProjecting(const Recording& recording, ProjectionOptions options,
                                         const Job& job) {
-  return std::async(job.threads > 1 ? std::launch::async : std::launch::deferred,
-                    [&recording, options] { return Projection(recording, options); });
+  return StartBeside(job.threads, [&recording, options] { return Projection(recording, options); });
 }
 
 Resolved WithWarnings(const Recording& recording, Nesting nesting, Projection projection,

@@ -9,6 +9,7 @@
 #include "base/large_list.h"
 #include "base/ordered_map.h"
 #include "base/pipeline.h"
+#include "base/thread.h"
 #include "formats/hlo/hlo.h"
 #include "formats/hlo/instructions.h"
 #include "formats/hlo/parts.h"
@@ -58,7 +59,8 @@ class ModuleDecoder {
     const std::vector<Index> bounds = BoundsOfGroups();
     const auto link_group = [&](size_t group) {
       IdsAndIndices by_id;
-      for (Index i = bounds[group]; i < bounds[group + 1]; ++i) LinkComputation(i, schedules[i], by_id);
+      for (Index i = bounds[group]; i < bounds[group + 1]; ++i)
+        LinkComputation(i, schedules[i], by_id);
       return group;
     };
     OrderedMap(bounds.size() - 1, threads_, link_group, [](size_t /*group*/) {});
@@ -147,14 +149,23 @@ class ModuleDecoder {
     Computation& computation = module_.computations[index];
     const EncodedComputation& encoded = encoded_[index];
     by_id.clear();
-    for (Index i = computation.first; i < computation.end; ++i) by_id.emplace_back(instruction_ids_[i], i);
+    for (Index i = computation.first; i < computation.end; ++i)
+      by_id.emplace_back(instruction_ids_[i], i);
     std::ranges::sort(by_id);
-    if (const auto twin = std::ranges::adjacent_find(by_id, {}, &IdAndIndex::first); twin != by_id.end())
-      throw BadProtobuf(encoded.message, fmt::format("instruction {} is defined twice", twin->first));
+    if (const auto twin = std::ranges::adjacent_find(by_id, {}, &IdAndIndex::first);
+        twin != by_id.end())
+      throw BadProtobuf(encoded.message,
+                        fmt::format("instruction {} is defined twice", twin->first));
     const auto instruction_with = [&](int64_t id, std::string_view user) {
+      // XLA mostly numbers a computation's instructions without a gap.
+      const uint64_t guess =
+          by_id.empty() ? 0
+                        : static_cast<uint64_t>(id) - static_cast<uint64_t>(by_id.front().first);
+      if (guess < by_id.size() && by_id[guess].first == id) return by_id[guess].second;
       const auto found = std::ranges::lower_bound(by_id, id, {}, &IdAndIndex::first);
       if (found != by_id.end() && found->first == id) return found->second;
-      throw BadProtobuf(user, fmt::format("instruction {} is used, but is not in '{}'", id, computation.name));
+      throw BadProtobuf(
+          user, fmt::format("instruction {} is used, but is not in '{}'", id, computation.name));
     };
 
     computation.root = instruction_with(encoded.root_id, encoded.message);
@@ -214,12 +225,12 @@ class ModuleDecoder {
 void DecodeInto(Module& module, const EncodedModule& encoded, size_t threads) {
   if (encoded.module.size() + encoded.assignment.size() > std::numeric_limits<Index>::max())
     throw BadProtobuf(encoded.module, "the module is larger than XLA can write");
-  const std::launch beside = threads > 1 ? std::launch::async : std::launch::deferred;
-  std::future<LooseAssignment> loose = std::async(beside, DecodeAssignment, encoded.assignment);
+  std::future<LooseAssignment> loose =
+      StartBeside(threads, [&encoded] { return DecodeAssignment(encoded.assignment); });
   ModuleDecoder decoder(module, encoded.module, threads);
   decoder.DecodeInstructions();
-  std::future<BufferAssignment> assignment = std::async(
-      beside, [&] { return TieToInstructions(loose.get(), module, decoder.instruction_ids()); });
+  std::future<BufferAssignment> assignment = StartBeside(
+      threads, [&] { return TieToInstructions(loose.get(), module, decoder.instruction_ids()); });
   decoder.Link();
   module.attributes_of = [file = encoded.file,
                           payloads = decoder.payloads()](const Instruction& instruction) {

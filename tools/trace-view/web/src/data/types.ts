@@ -183,7 +183,8 @@ export interface Routes extends LayerRoutes, TimelineRoutes {
   "delete-run": [{ run: string }, Nothing];
   open: [{ subject: Subject; accepts_part?: boolean }, Report];
   rows: [Page, Row[]];
-  values: [Page & { columns: string[] }, { size: number; columns: Cell[][] }];
+  /** Only a worker asks for `templates`, and it has its own type for that answer. */
+  values: [Page & { columns: string[]; templates?: boolean }, { size: number; columns: Cell[][] }];
   derive: [{ frame: number } & Step, Frame];
   trees: [{ texts: string[] }, (TreeNode | null)[]];
   file: [FileRequest, { download: number; extension: string; diagnostics: Diagnostic[] }];

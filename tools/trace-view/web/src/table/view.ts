@@ -5,11 +5,11 @@ import { isHeld } from "../data/held_frames";
 import { bodyOf, propertiesReadOf } from "../data/javascript";
 import { allParsers, parsersUsedBy } from "../data/parsers";
 import { derive } from "../data/records";
-import { type Script, withSandbox } from "../data/sandbox";
-import { ask, askForBytes } from "../data/server";
-import type { Cell, Column, Frame, Step } from "../data/types";
+import type { Script } from "../data/sandbox";
+import type { Column, Frame, Step } from "../data/types";
 import { currentGeneration } from "../state/load";
 import { type Place, withPrefix } from "../state/location";
+import { evaluateDistinct } from "./evaluate";
 import { isCondition, meaningOf } from "./filters";
 
 export const FILTER = "filter.";
@@ -68,29 +68,6 @@ function columnsReadBy(code: string, frame: Frame): Column[] {
   );
   if (unknown) throw new Error(`the table has no column '${unknown}'`);
   return columns.length === 0 ? frame.columns : columns;
-}
-
-/** The script's result for each distinct combination of the columns' values. */
-async function evaluateDistinct(frame: Frame, read: Column[], script: Script): Promise<Cell[]> {
-  // A worker's garbage is collected late, but goes with the worker.
-  const PAGES_PER_WORKER = 12;
-  const columns = read.map(({ name, unit }) => ({ name, isText: isText(unit) }));
-  const asked = { frame: frame.frame, columns: read.map(({ name }) => name) };
-  const { size } = await ask("values", { ...asked, offset: 0, count: 0 });
-  const results: Cell[] = [];
-  do {
-    await withSandbox(script, async (evaluate) => {
-      for (let page = 0; page < PAGES_PER_WORKER && results.length < size; page++) {
-        const values = await askForBytes("values", {
-          ...asked,
-          offset: results.length,
-          count: size,
-        });
-        for (const result of await evaluate({ columns, values })) results.push(result);
-      }
-    });
-  } while (results.length < size);
-  return results;
 }
 
 /** So that a new sort does not run the filters before it again. */

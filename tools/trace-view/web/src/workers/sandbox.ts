@@ -21,6 +21,14 @@ export interface Batch {
 export type Reply =
   { kind: "working" } | { kind: "failed"; message: string } | { kind: "done"; results: Cell[] };
 
+/** The position of a template, and then its counters. */
+type Templated = [number, ...(number | string)[]];
+
+interface Values {
+  columns: (Cell | Templated)[][];
+  templates?: string[];
+}
+
 type UserFunction = (input: unknown) => unknown;
 
 const send = self.postMessage.bind(self) as (reply: Reply) => void;
@@ -58,19 +66,43 @@ function asCell(result: unknown): Cell {
   return typeof result === "object" ? JSON.stringify(result) : String(result);
 }
 
-function inputsIn({ columns, values }: Batch, variable: Program["variable"]): unknown[] {
-  const cells = (JSON.parse(new TextDecoder().decode(values)) as { columns: Cell[][] }).columns;
+/** The text around a template's counters. In a template, `%d` is a counter and `%%` a percent sign. */
+function piecesOf(template: string): string[] {
+  const pieces = [""];
+  for (const part of template.split(/(%[d%])/)) {
+    if (part === "%d") pieces.push("");
+    else pieces.push((pieces.pop() ?? "") + (part === "%%" ? "%" : part));
+  }
+  return pieces;
+}
+
+function filledIn(templates: string[][], cell: Templated): string {
+  const pieces = templates[cell[0]] ?? [];
+  let text = pieces[0] ?? "";
+  for (let i = 1; i < pieces.length; i++) text += `${cell[i]}${pieces[i]}`;
+  return text;
+}
+
+/** Makes each input only when it is asked for, so that few are in memory at once. */
+function inputsIn(
+  { columns, values }: Batch,
+  variable: Program["variable"],
+): { count: number; at: (index: number) => unknown } {
+  const page = JSON.parse(new TextDecoder().decode(values)) as Values;
+  const templates = (page.templates ?? []).map(piecesOf);
   const cellAt = (column: number, index: number): Cell => {
-    const cell = cells[column]?.[index] ?? null;
+    const cell = page.columns[column]?.[index] ?? null;
+    if (Array.isArray(cell)) return filledIn(templates, cell);
     if (columns[column]?.isText) return cell ?? "";
     // JSON has an infinity, and an integer beyond 2^53, as a string.
     return typeof cell === "string" ? Number(cell.replace("inf", "Infinity")) : cell;
   };
   const rowAt = (index: number): object =>
     Object.fromEntries(columns.map(({ name }, column) => [name, cellAt(column, index)]));
-  return (cells[0] ?? []).map((_, index) =>
-    variable === "value" ? cellAt(0, index) : rowAt(index),
-  );
+  return {
+    count: page.columns[0]?.length ?? 0,
+    at: variable === "value" ? (index) => cellAt(0, index) : rowAt,
+  };
 }
 
 function evaluate(run: UserFunction, input: unknown, purpose: Program["purpose"]): Cell {
@@ -94,8 +126,9 @@ self.onmessage = ({
     compiled ??= compile(program);
     const results: Cell[] = [];
     let lastSign = Date.now();
-    for (const [i, input] of inputsIn(batch, program.variable).entries()) {
-      results.push(evaluate(compiled, input, program.purpose));
+    const inputs = inputsIn(batch, program.variable);
+    for (let i = 0; i < inputs.count; i++) {
+      results.push(evaluate(compiled, inputs.at(i), program.purpose));
       if (i % 16 > 0 || Date.now() - lastSign < SIGN_OF_LIFE_MS) continue;
       send({ kind: "working" });
       lastSign = Date.now();
