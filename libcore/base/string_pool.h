@@ -33,7 +33,9 @@ class StringPool {
 
  private:
   std::deque<std::string> strings_;
-  tsl::robin_map<std::string_view, StringId, std::hash<std::string_view>, std::equal_to<>, std::allocator<std::pair<std::string_view, StringId>>, /*StoreHash=*/true> ids_;
+  tsl::robin_map<std::string_view, StringId, std::hash<std::string_view>, std::equal_to<>,
+                 std::allocator<std::pair<std::string_view, StringId>>, /*StoreHash=*/true>
+      ids_;
 };
 
 }  // namespace tracekit

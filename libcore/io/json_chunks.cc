@@ -174,8 +174,7 @@ class RepairingReader {
     for (OwnedChunk& owned : chunks_) {
       if (std::exchange(owned.is_used, true)) continue;
       const uint64_t from = std::max(owned.chunk.offset, begin);
-      std::ranges::copy(owned.chunk.text.subspan(from - owned.chunk.offset),
-                        &bytes[from - begin]);
+      std::ranges::copy(owned.chunk.text.subspan(from - owned.chunk.offset), &bytes[from - begin]);
     }
     if (has_seen_end) bytes.back() = ']';
     stream_.input().Unread(bytes);
@@ -223,8 +222,9 @@ void ReadJsonArray(JsonStream& stream, ReadContext& context, const NewChunkDecod
   SingleReader singly(stream.input(), context, new_decoder);
   std::vector<OwnedChunk> chunks;
   stream.Enter('[');
-  ForEachChunk(stream, context, new_decoder, chunks, SIZE_MAX,
-               [&singly](const OwnedChunk& owned) { singly.Read(owned.chunk, owned.PassOn(), ","); });
+  ForEachChunk(stream, context, new_decoder, chunks, SIZE_MAX, [&singly](const OwnedChunk& owned) {
+    singly.Read(owned.chunk, owned.PassOn(), ",");
+  });
 }
 
 void ReadRepairedJsonArray(JsonStream& stream, ReadContext& context, RepairPolicy policy,

@@ -19,8 +19,8 @@ class ChunkDecoder {
 
   /// Does all that needs no other chunk. It runs on any thread, beside other instances.
   ///
-  /// `elements` are one or more, with commas between them. The decoder may overwrite the byte before
-  /// them and InputStream::kPaddingBytes after them. They stay valid until PassOn() returns.
+  /// `elements` are one or more, with commas between them. The decoder may overwrite the byte
+  /// before them and InputStream::kPaddingBytes after them. They stay valid until PassOn() returns.
   virtual void Prepare(std::span<char> elements) = 0;
 
   /// Runs for one chunk at a time, in the order of the file. It throws BadRecord at the first bad

@@ -66,9 +66,9 @@ class JsonCursor {
     Expect('}');
   }
 
-  /// A string's content, or any other scalar as it is written, since producers write the same number
-  /// as a string in some versions. A bare word passes too. The result is empty for null, and is the
-  /// opening bracket for a container.
+  /// A string's content, or any other scalar as it is written, since producers write the same
+  /// number as a string in some versions. A bare word passes too. The result is empty for null, and
+  /// is the opening bracket for a container.
   [[gnu::always_inline]] std::string_view TakeScalar() {
     const char first = Peek();
     if (first == '"') return TakeString();
@@ -96,7 +96,8 @@ class JsonCursor {
   static constexpr std::array<bool, 256> kIsInWord = [] {
     std::array<bool, 256> is_in_word{};
     for (char c = '!'; c <= '~'; ++c)
-      is_in_word[static_cast<size_t>(c)] = std::string_view(R"(,:[]{}"\)").find(c) == std::string::npos;
+      is_in_word[static_cast<size_t>(c)] =
+          std::string_view(R"(,:[]{}"\)").find(c) == std::string::npos;
     return is_in_word;
   }();
 
@@ -165,7 +166,8 @@ class JsonCursor {
       return;
     }
     const char* const end = SkipDigits(next_);
-    const bool is_whole_number = end != next_ && !IsInWord(*end) && (first != '0' || end == next_ + 1);
+    const bool is_whole_number =
+        end != next_ && !IsInWord(*end) && (first != '0' || end == next_ + 1);
     if (is_whole_number) {
       next_ = end;
     } else {

@@ -150,7 +150,8 @@ inline void FetchAhead(const char* position, std::string_view message) {
   constexpr ptrdiff_t kAheadBytes = 2048;
   constexpr ptrdiff_t kLineBytes = 64;
   if (std::to_address(message.end()) - position < kAheadBytes + (2 * kLineBytes)) return;
-  for (ptrdiff_t line = 0; line < 3; ++line) __builtin_prefetch(position + kAheadBytes + (line * kLineBytes));
+  for (ptrdiff_t line = 0; line < 3; ++line)
+    __builtin_prefetch(position + kAheadBytes + (line * kLineBytes));
 }
 
 /// A field's last value; one that is absent is empty or 0.

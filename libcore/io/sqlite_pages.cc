@@ -132,7 +132,8 @@ class LeafFinder {
     for (size_t used = 0; used < kBatchBytes && !pending_.empty();) {
       const Pending next = pending_.back();
       pending_.pop_back();
-      batch.pages.resize(std::max(batch.pages.size(), used + file_.page_bytes() + kPagePaddingBytes));
+      batch.pages.resize(
+          std::max(batch.pages.size(), used + file_.page_bytes() + kPagePaddingBytes));
       const std::span<Byte> page(&batch.pages[used], file_.page_bytes());
       const bool is_read = file_.Read(next.page, page.data());
       if (is_read && page[0] == kLeafPage) {
@@ -214,7 +215,8 @@ class LeafDecoder {
     // A longer record goes on in other pages.
     const size_t longest_record = page.size() - 35;
     const PageCells cells(page, kLeafHeaderBytes);
-    batch_.cells.resize(std::max(batch_.cells.size(), (batch_.rows + cells.size()) * layout_.width));
+    batch_.cells.resize(
+        std::max(batch_.cells.size(), (batch_.rows + cells.size()) * layout_.width));
     for (size_t i = 0; i < cells.size(); ++i) {
       const Byte* next = cells[i];
       if (next == nullptr) return false;
@@ -260,7 +262,8 @@ class LeafDecoder {
     for (const auto& [cell, column] : layout_.cells_and_columns) {
       const auto [type, bytes] = values_[column];
       if (type > kNull && type < kReal) {
-        row[cell].emplace<int64_t>(static_cast<int64_t>(EightBytesAt(bytes)) >> (64 - (8 * LengthOf(type))));
+        row[cell].emplace<int64_t>(static_cast<int64_t>(EightBytesAt(bytes)) >>
+                                   (64 - (8 * LengthOf(type))));
       } else if (type == kNull) {
         row[cell].emplace<std::monostate>();
       } else if (type == kZero || type == kOne) {
@@ -360,7 +363,8 @@ bool ReadTree(PageFile file, int64_t root, const Layout& layout, RowidRange rang
 TablePages::TablePages(SqliteDatabase& database, const std::string& table,
                        std::span<const std::string> columns)
     : table_(table),
-      root_(database.Query("SELECT rootpage FROM main.sqlite_master WHERE type = 'table' AND name = ?")) {
+      root_(database.Query(
+          "SELECT rootpage FROM main.sqlite_master WHERE type = 'table' AND name = ?")) {
   if (const auto stored = ColumnsOf(database, table)) layout_ = LayoutOf(*stored, columns);
 }
 

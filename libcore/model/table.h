@@ -72,7 +72,6 @@ struct Column {
   char decimal_mark = '\0';
 };
 
-
 struct Table {
   std::string name;
   std::vector<Column> columns;

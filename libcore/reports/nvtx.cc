@@ -82,14 +82,16 @@ ReportKind AsNsys(const std::string& name, const std::string& rows, RangeAnalysi
           .needs = content == Content::kWholeExport
                        ? "an Nsight Systems export, or a run of rocprofv3"
                        : "an export or a fitting report of Nsight Systems",
-          .create = [analyse, options] { return std::make_unique<RangesReporter>(analyse, true, options); },
+          .create = [analyse,
+                     options] { return std::make_unique<RangesReporter>(analyse, true, options); },
           .output_resembles = "nsys"};
 }
 
 }  // namespace
 
 nvtx::Job NvtxJob(const Run& run, const RangeOptions& options, Diagnostics& diagnostics) {
-  const auto read = [run = run.InTurn(), options, &diagnostics](const nvtx::RecordingVisitor& visit) {
+  const auto read = [run = run.InTurn(), options,
+                     &diagnostics](const nvtx::RecordingVisitor& visit) {
     if (run.sources.size() > 1) {
       diagnostics.push_back({Severity::kNote, "added_up", run.origin,
                              fmt::format("the report covers {} recordings", run.sources.size())});

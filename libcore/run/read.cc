@@ -85,7 +85,8 @@ class AttributeReader final : public EventFilter {
 void ReadProfileAsEvents(const Run& run, const Source& source, const EventRequest& request,
                          EventSink& sink, Diagnostics& diagnostics) {
   run.Read(source, diagnostics, [&](ReadContext& context) {
-    PushEvents(source.format->read_profile(context, context.policy().threads), request, sink, diagnostics);
+    PushEvents(source.format->read_profile(context, context.policy().threads), request, sink,
+               diagnostics);
   });
   CountAsRead(run, source);
 }

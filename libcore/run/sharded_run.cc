@@ -54,7 +54,8 @@ struct PartFile {
   }
 };
 
-std::vector<PartFile> FilesOf(const StoredPart& part, RunOptions options, Diagnostics& diagnostics) {
+std::vector<PartFile> FilesOf(const StoredPart& part, RunOptions options,
+                              Diagnostics& diagnostics) {
   options.from = nullptr;
   const auto store = std::make_shared<store::Store>(part.open_store());
   Run run = OpenStoredRun(store, part.record, options, diagnostics);
@@ -63,7 +64,8 @@ std::vector<PartFile> FilesOf(const StoredPart& part, RunOptions options, Diagno
   std::vector<PartFile> files;
   files.reserve(run.sources.size());
   for (size_t i = 0; i < run.sources.size(); ++i)
-    files.push_back({reader, static_cast<int64_t>(i), std::move(run.sources[i]), std::move(contents.sources[i])});
+    files.push_back({reader, static_cast<int64_t>(i), std::move(run.sources[i]),
+                     std::move(contents.sources[i])});
   return files;
 }
 
@@ -122,7 +124,8 @@ store::StagedRun JoinParts(std::span<const StoredPart> parts, const RunOptions& 
   for (const PartFile& file : files) whole.sources.push_back(file.source);
   PrepareForReading(whole, of_whole);
 
-  const auto copy_rows = [&files](size_t position, store::StagedRows& rows) -> const store::SourceRecord* {
+  const auto copy_rows = [&files](size_t position,
+                                  store::StagedRows& rows) -> const store::SourceRecord* {
     const PartFile& file = files[position];
     if (!file.has_current_rows()) return nullptr;
     store::SourceReader(*file.part, file.position).CopyTo(rows);

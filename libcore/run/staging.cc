@@ -91,7 +91,8 @@ void RequireSoundHeaps(const hlo::ModulePointer& module) {
   for (const int64_t space : SpacesOf(*module)) ReplayHeap(*module, space);
 }
 
-StagedSource StageSource(const Run& run, size_t position, const TimedPass& summary, const RowCopier& copy_rows) {
+StagedSource StageSource(const Run& run, size_t position, const TimedPass& summary,
+                         const RowCopier& copy_rows) {
   const Source& source = run.sources[position];
   const InputFormat& format = *source.format;
   StagedSource staged{
@@ -103,7 +104,8 @@ StagedSource StageSource(const Run& run, size_t position, const TimedPass& summa
       .rows = store::StagedRows(static_cast<int64_t>(position))};
   store::SourceRecord& record = staged.record;
   if (source.input.size_bytes() > 0) record.size_bytes = source.input.size_bytes();
-  if (const store::SourceRecord* const stored = copy_rows ? copy_rows(position, staged.rows) : nullptr) {
+  if (const store::SourceRecord* const stored =
+          copy_rows ? copy_rows(position, staged.rows) : nullptr) {
     record.rank = stored->rank;
     record.events = stored->events;
     TimelineBuilder timelines(source.name.in_run);
@@ -169,7 +171,9 @@ store::StagedRun StageRun(const Run& run, Diagnostics& diagnostics, const RowCop
   TimedPass summary(run, {}, {&analysis});
   RowBuffer saved_summaries;
 
-  const auto stage = [&](size_t position) { return StageSource(run, position, summary, copy_rows); };
+  const auto stage = [&](size_t position) {
+    return StageSource(run, position, summary, copy_rows);
+  };
   const auto add = [&](StagedSource source) {
     Append(diagnostics, source.record.diagnostics);
     if (source.measured) summary.Add(*source.measured, contents.from_summary);

@@ -12,6 +12,7 @@ using RowCopier = std::function<const store::SourceRecord*(size_t position, stor
 
 /// `diagnostics` holds those of opening the run, and gets those of reading it. The record still
 /// lacks its name and tags.
-store::StagedRun StageRun(const Run& run, Diagnostics& diagnostics, const RowCopier& copy_rows = nullptr);
+store::StagedRun StageRun(const Run& run, Diagnostics& diagnostics,
+                          const RowCopier& copy_rows = nullptr);
 
 }  // namespace tracekit

@@ -86,7 +86,8 @@ class MisreadingFinder final : public EventFilter {
 /// Events that an older release labelled get today's sides and roles on their way to the sink. What
 /// that release may have misread cannot be corrected, and gives a warning.
 void ReplayWithNewLabels(const StoredRun& run, size_t index, const InputFormat& format,
-                         EventRequest request, size_t threads, EventSink& sink, Diagnostics& diagnostics) {
+                         EventRequest request, size_t threads, EventSink& sink,
+                         Diagnostics& diagnostics) {
   const store::SourceRecord& record = run.contents.sources[index];
   const auto position = static_cast<int64_t>(index);
   // A copy that was stored with today's labels has the warning among its own diagnostics.
@@ -125,7 +126,8 @@ Source OpenSource(const std::shared_ptr<const StoredRun>& run, size_t index, Pro
   if (record.is_kept) return source;
   source.store_version = record.versions.store;
   source.replay = [run, index, &record, format = source.format, progress, size_bytes](
-                      const EventRequest& request, size_t threads, EventSink& sink, Diagnostics& diagnostics) {
+                      const EventRequest& request, size_t threads, EventSink& sink,
+                      Diagnostics& diagnostics) {
     ReplayWithNewLabels(*run, index, *format, request, threads, sink, diagnostics);
     Append(diagnostics, record.diagnostics);
     if (progress != nullptr) progress->done_bytes += size_bytes;

@@ -8,7 +8,8 @@
 namespace tracekit::store {
 
 template <typename CellsOf>
-EventStager::KnownRow EventStager::Intern(Part part, KnownRows& known, Fingerprint key, const CellsOf& cells_of) {
+EventStager::KnownRow EventStager::Intern(Part part, KnownRows& known, Fingerprint key,
+                                          const CellsOf& cells_of) {
   // Forgetting bounds the memory, and only costs a second row with the same texts.
   constexpr size_t kMaxKnown = size_t{1} << 18;
   if (known.size() == kMaxKnown) known.clear();
@@ -20,17 +21,26 @@ EventStager::KnownRow EventStager::Intern(Part part, KnownRows& known, Fingerpri
 
 void EventStager::OnEvent(const Event& event) {
   constexpr size_t kFirstCounter = 7;
-  const uint64_t labels = (uint64_t{static_cast<uint8_t>(event.side)} << 8U) | static_cast<uint8_t>(event.role);
-  const KnownRow kind = Intern(Part::kKind, kinds_, FingerprintOf(labels, {event.category, event.name}), [&event] {
-    return std::to_array<Cell>({Cell(), NameOf(event.side), NameOf(event.role), event.category, event.name});
-  });
-  const Fingerprint track_key = FingerprintOf(event.source ? 1 : 0, {event.source.value_or(""), event.device, event.pid, event.tid});
+  const uint64_t labels =
+      (uint64_t{static_cast<uint8_t>(event.side)} << 8U) | static_cast<uint8_t>(event.role);
+  const KnownRow kind =
+      Intern(Part::kKind, kinds_, FingerprintOf(labels, {event.category, event.name}), [&event] {
+        return std::to_array<Cell>(
+            {Cell(), NameOf(event.side), NameOf(event.role), event.category, event.name});
+      });
+  const Fingerprint track_key = FingerprintOf(
+      event.source ? 1 : 0, {event.source.value_or(""), event.device, event.pid, event.tid});
   const KnownRow track = Intern(Part::kTrack, tracks_, track_key, [&event] {
-    return std::to_array<Cell>({Cell(), CellOrAbsent(event.source), AbsentIfEmpty(event.device), event.pid, event.tid});
+    return std::to_array<Cell>(
+        {Cell(), CellOrAbsent(event.source), AbsentIfEmpty(event.device), event.pid, event.tid});
   });
 
-  std::array<Cell, kFirstCounter + kCountersPerEvent> cells = {Cell(), kind.number, track.number,
-      CellOrAbsent(event.start_ns), CellOrAbsent(event.duration_ns), CellOrAbsent(event.correlation)};
+  std::array<Cell, kFirstCounter + kCountersPerEvent> cells = {Cell(),
+                                                               kind.number,
+                                                               track.number,
+                                                               CellOrAbsent(event.start_ns),
+                                                               CellOrAbsent(event.duration_ns),
+                                                               CellOrAbsent(event.correlation)};
   size_t width = kFirstCounter;
   if (!event.args.empty()) {
     splitter_.Split(event.args);

@@ -56,8 +56,8 @@ class SourceReader {
   void Select(Part part, const RowVisitor& visit);
 
   /// Copies all its rows, which get the ids of the position that `rows` are for. The checksums of
-  /// kPartsCheckedWhole depend on those ids, and are left to StagedRows::FinishSource(). This checks
-  /// nothing, so call RequireIntact() first.
+  /// kPartsCheckedWhole depend on those ids, and are left to StagedRows::FinishSource(). This
+  /// checks nothing, so call RequireIntact() first.
   void CopyTo(StagedRows& rows);
 
   /// Throws unless the subject's block of that number, from 0, was stored with this checksum.

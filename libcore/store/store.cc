@@ -166,10 +166,12 @@ SqliteQuery& Store::Prepared(const std::string& sql) {
 
 TableScan& Store::ScanOfEvents(EventCells cells) {
   if (const auto found = scans_.find(cells); found != scans_.end()) return found->second;
-  std::vector<std::string> columns = {"id", "kind", "track", "start_ns", "duration_ns", "correlation"};
+  std::vector<std::string> columns = {"id",       "kind",        "track",
+                                      "start_ns", "duration_ns", "correlation"};
   if (cells == EventCells::kAll)
     columns.insert(columns.end(), {"arg_set", "n0", "n1", "n2", "n3", "n4", "n5"});
-  return scans_.try_emplace(cells, database_, "event", columns, SqliteQuery::Bytes::kAbsent).first->second;
+  return scans_.try_emplace(cells, database_, "event", columns, SqliteQuery::Bytes::kAbsent)
+      .first->second;
 }
 
 bool Store::HasTable(Part part) {

@@ -46,7 +46,15 @@ struct Block {
 };
 
 /// In a row of Store::ScanOfEvents().
-enum EventCell : uint8_t { kKindCell = 1, kTrackCell, kStartCell, kDurationCell, kCorrelationCell, kArgSetCell, kFirstCounterCell };
+enum EventCell : uint8_t {
+  kKindCell = 1,
+  kTrackCell,
+  kStartCell,
+  kDurationCell,
+  kCorrelationCell,
+  kArgSetCell,
+  kFirstCounterCell
+};
 
 class Replay {
  public:
@@ -106,8 +114,9 @@ class Replay {
       return true;
     };
     std::vector<Block> blocks;
-    RunPipeline(std::min<size_t>(threads, 2), blocks, fetch, [](const Block& /*block*/) {},
-                [&](const Block& block) { PushBlock(block, sink); });
+    RunPipeline(
+        std::min<size_t>(threads, 2), blocks, fetch, [](const Block& /*block*/) {},
+        [&](const Block& block) { PushBlock(block, sink); });
     PushTrackNames(sink);
   }
 
@@ -183,7 +192,9 @@ class Replay {
       query.Bind(1, ids_.begin + number);
       Require(query.Next());
       const std::string_view text = query.Text(0);
-      const auto has_key = [text](std::string_view key) { return text.find(key) != std::string_view::npos; };
+      const auto has_key = [text](std::string_view key) {
+        return text.find(key) != std::string_view::npos;
+      };
       entry.value() = {std::string(text), ChecksumOf(text),
                        only_args_.empty() || std::ranges::any_of(only_args_, has_key)};
       template_bytes_ += entry->second.text.size();
@@ -197,8 +208,12 @@ class Replay {
       checksum.Add(number);
       return number;
     };
-    return {&At(kinds_, cell(kKindCell)), &At(tracks_, cell(kTrackCell)),
-            Time(cell(kStartCell), -kMaxTimeNs), Time(cell(kDurationCell), 0), cell(kCorrelationCell), 0};
+    return {&At(kinds_, cell(kKindCell)),
+            &At(tracks_, cell(kTrackCell)),
+            Time(cell(kStartCell), -kMaxTimeNs),
+            Time(cell(kDurationCell), 0),
+            cell(kCorrelationCell),
+            0};
   }
 
   void FetchArgs(Row row, const Event& track, IntegerChecksum& checksum, std::string& out) {
@@ -245,18 +260,19 @@ class Replay {
     size_t args_begin = 0;
     for (const FetchedEvent& fetched : block.events) {
       PushTrackNames(sink);
-      sink.OnEvent({.side = fetched.kind->side,
-                    .role = fetched.kind->role,
-                    .device = fetched.track->device,
-                    .pid = fetched.track->pid,
-                    .tid = fetched.track->tid,
-                    .category = fetched.kind->category,
-                    .name = fetched.kind->name,
-                    .start_ns = fetched.start_ns,
-                    .duration_ns = fetched.duration_ns,
-                    .correlation = fetched.correlation,
-                    .args = std::string_view(block.args).substr(args_begin, fetched.args_end - args_begin),
-                    .source = fetched.track->source});
+      sink.OnEvent(
+          {.side = fetched.kind->side,
+           .role = fetched.kind->role,
+           .device = fetched.track->device,
+           .pid = fetched.track->pid,
+           .tid = fetched.track->tid,
+           .category = fetched.kind->category,
+           .name = fetched.kind->name,
+           .start_ns = fetched.start_ns,
+           .duration_ns = fetched.duration_ns,
+           .correlation = fetched.correlation,
+           .args = std::string_view(block.args).substr(args_begin, fetched.args_end - args_begin),
+           .source = fetched.track->source});
       args_begin = fetched.args_end;
       ++pushed_events_;
     }

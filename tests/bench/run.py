@@ -135,7 +135,7 @@ TORCH_PATH = f"{{inputs}}/{TORCH.name}"
 FIRST_ADD = (("the first add", ("trace-store", "add", TORCH_PATH, "--db", "{output}")),)
 IN_STORE = ("--db", "{input}", "-q")
 TIMED_REPORTS = ["summary", "events", "devices", "operators", "steps", "ranks", "paths", "findings"]
-TIMED_REPORTS += ["idle", "syncs", "tree", "critical-path", "shapes", "transfers", "collectives"]
+TIMED_REPORTS += ["idle", "syncs", "tree", "critical-path", "shapes", "baseline", "collectives"]
 
 
 def stored_report(name: str) -> Benchmark:

@@ -1,3 +1,4 @@
+#include <array>
 #include <protozero/pbf_writer.hpp>
 
 #include "formats/xspace/plane.h"
@@ -49,7 +50,11 @@ std::string TpuPlaneWith(const std::string& line) {
 }
 
 TEST_CASE("the quick decoder of operations' times agrees with the general one, also on damage") {
-  using Times = std::tuple<const xprof::EventType*, Interval, Interval>;
+  using Times = std::array<int64_t, 5>;
+  const auto times_of = [](const xprof::OpTimes& op) {
+    return Times{op.type->index, op.time.start, op.time.end, op.device_time.start,
+                 op.device_time.end};
+  };
   Random random(1);
   const TemporaryDirectory directory;
   int refusals = 0;
@@ -72,13 +77,13 @@ TEST_CASE("the quick decoder of operations' times agrees with the general one, a
       plane.reader->ReadOpTimes(plane.lines.front(),
                                 [&found](std::span<const xprof::OpTimes> batch) {
                                   for (const xprof::OpTimes& op : batch)
-                                    found.emplace_back(op.type, op.time, op.device_time);
+                                    found.push_back(times_of(op));
                                 });
     };
     try {
       plane.Read(&plane.lines.front(), [&expected](const xprof::Event& event) {
         const xprof::OpTimes op = xprof::OpTimes::Of(event);
-        expected.emplace_back(op.type, op.time, op.device_time);
+        expected.push_back(times_of(op));
       });
     } catch (const Damage& damage) {
       CHECK_THROWS_WITH(read_quickly(), damage.what());

@@ -38,7 +38,8 @@ void ForEachBlock(const Layer& layer, const Range& range, const Visit& visit) {
   }
 }
 
-/// The same with floats where they hold both sides exactly, which is quicker, and else with doubles.
+/// The same with floats where they hold both sides exactly, which is quicker, and else with
+/// doubles.
 template <typename Visit>
 void ForEachExactBlock(const Layer& layer, const Range& range, const Visit& visit) {
   const auto fits_float = [](const Operand& side) {

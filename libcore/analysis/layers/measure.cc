@@ -89,9 +89,11 @@ void Measure(std::span<Layer> layers, const MeasureOptions& options) {
     }
   }
   size_t next = 0;
-  const size_t threads_each = std::max<size_t>(options.jobs / std::max<size_t>(small_layers.size(), 1), 1);
+  const size_t threads_each =
+      std::max<size_t>(options.jobs / std::max<size_t>(small_layers.size(), 1), 1);
   OrderedMap(
-      small_layers.size(), options.jobs, [&](size_t i) { return MedianDistance(*small_layers[i], threads_each); },
+      small_layers.size(), options.jobs,
+      [&](size_t i) { return MedianDistance(*small_layers[i], threads_each); },
       [&](std::optional<double> median) { small_layers[next++]->median = median; });
 }
 

@@ -103,7 +103,9 @@ std::vector<Projected> ProjectAll(const Resolved& resolved, size_t threads) {
   std::vector<Projected> all;
   ReserveLarge(all, resolved.nesting.order().size());
   OrderedMap((ranges.size() + kRangesPerPiece - 1) / kRangesPerPiece, threads, project_piece,
-             [&all](const std::vector<Projected>& found) { all.insert(all.end(), found.begin(), found.end()); });
+             [&all](const std::vector<Projected>& found) {
+               all.insert(all.end(), found.begin(), found.end());
+             });
   return all;
 }
 
@@ -120,21 +122,21 @@ void VisitProjection(const Resolved& resolved, size_t threads, const RowVisitor&
   });
 
   const auto make_rows = [&](size_t first, size_t end, const RowVisitor& add) {
-  Ancestry ancestry(recording, resolved.nesting);
-  for (const Projected& row : std::span(rows).subspan(first, end - first)) {
-    const Range& range = recording.ranges[row.range];
-    std::array<Cell, 14> cells = {recording.range_names[range.name],
-                                  row.start_ns,
-                                  row.span_ns,
-                                  range.start_ns,
-                                  range.duration_ns(),
-                                  NameOf(range.style),
-                                  int64_t{range.thread.pid},
-                                  int64_t{range.thread.tid},
-                                  int64_t{row.calls}};
-    ancestry.Fill(row.range, children[row.range], std::span(cells).subspan(9));
-    add(cells);
-  }
+    Ancestry ancestry(recording, resolved.nesting);
+    for (const Projected& row : std::span(rows).subspan(first, end - first)) {
+      const Range& range = recording.ranges[row.range];
+      std::array<Cell, 14> cells = {recording.range_names[range.name],
+                                    row.start_ns,
+                                    row.span_ns,
+                                    range.start_ns,
+                                    range.duration_ns(),
+                                    NameOf(range.style),
+                                    int64_t{range.thread.pid},
+                                    int64_t{range.thread.tid},
+                                    int64_t{row.calls}};
+      ancestry.Fill(row.range, children[row.range], std::span(cells).subspan(9));
+      add(cells);
+    }
   };
   VisitRowsMadeInParallel(rows.size(), threads, make_rows, visit);
 }

@@ -30,12 +30,12 @@ TimelineBuilder::Draft& TimelineBuilder::DraftOf(std::optional<std::string_view>
 KindId TimelineBuilder::InternKind(const Event& event, Draft& draft) {
   const bool is_on_mesh = event.pid == kMeshProcess;
   const uint64_t labels = (uint64_t{static_cast<uint8_t>(event.side)} << 16U) |
-                          (uint64_t{static_cast<uint8_t>(event.role)} << 8U) | (is_on_mesh ? 1U : 0U);
+                          (uint64_t{static_cast<uint8_t>(event.role)} << 8U) |
+                          (is_on_mesh ? 1U : 0U);
   const Fingerprint key = FingerprintOf(labels, {event.device, event.category, event.name});
 
   std::vector<EventKind>& kinds = draft.timeline.kinds_;
-  const auto [entry, is_new] =
-      draft.kinds.try_emplace(key, static_cast<KindId>(kinds.size()));
+  const auto [entry, is_new] = draft.kinds.try_emplace(key, static_cast<KindId>(kinds.size()));
   if (is_new) {
     kinds.push_back({event.side, event.role, is_on_mesh, std::string(event.device),
                      std::string(event.category), std::string(event.name)});
@@ -62,10 +62,10 @@ void TimelineBuilder::OnEvent(const Event& event) {
   Timeline& timeline = draft.timeline;
   const auto track = static_cast<size_t>(InternTrack(event, draft));
   timeline.slices_[track].Append({.start_ns = event.start_ns.value_or(Slice::kAbsent),
-                                     .duration_ns = event.duration_ns.value_or(Slice::kAbsent),
-                                     .correlation = event.correlation.value_or(Slice::kAbsent),
-                                     .kind = InternKind(event, draft),
-                                     .id = id});
+                                  .duration_ns = event.duration_ns.value_or(Slice::kAbsent),
+                                  .correlation = event.correlation.value_or(Slice::kAbsent),
+                                  .kind = InternKind(event, draft),
+                                  .id = id});
 
   for (const auto& [attribute, value] : event.attributes) {
     const int64_t number =

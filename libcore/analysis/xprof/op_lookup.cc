@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/hlo/cost.h"
 #include "analysis/xprof/op_table.h"

@@ -85,7 +85,8 @@ class OwnLabels {
  public:
   void Read(JsonCursor& json) {
     members_.clear();
-    json.ForEachMember([&](std::string_view key) { members_.emplace_back(key, json.TakeScalar()); });
+    json.ForEachMember(
+        [&](std::string_view key) { members_.emplace_back(key, json.TakeScalar()); });
   }
 
   void ApplyTo(Record& record) const {
@@ -138,7 +139,8 @@ class EventDecoder final : public ChunkDecoder {
   }
 
   void PassOn(size_t& passed) override {
-    for (; passed < count_; ++passed) phases_.Add(events_[passed].record, events_[passed].arguments);
+    for (; passed < count_; ++passed)
+      phases_.Add(events_[passed].record, events_[passed].arguments);
     if (fault_) throw BadRecord(*fault_);
   }
 

@@ -145,7 +145,8 @@ class RangeReader {
   }
 
   void Read() {
-    if (!recording_.skips_ranges) ReserveLarge(recording_.ranges, source_.MostRowsOf("NVTX_EVENTS"));
+    if (!recording_.skips_ranges)
+      ReserveLarge(recording_.ranges, source_.MostRowsOf("NVTX_EVENTS"));
     source_.Scan("NVTX_EVENTS",
                  {"eventType", "globalTid", "domainId", "textId", "text", "rowid", "endGlobalTid"},
                  [this](Row row) { Add(row); });
@@ -194,7 +195,8 @@ class RangeReader {
     if (type == kDomainCreated) domains_.try_emplace(domain, text);
     std::optional<Style> style = StyleOf(type);
     if (!style) return;
-    if (style == Style::kStartEnd && IntegerIn(row[kEndThread]).value_or(thread.value_or(0)) != thread)
+    if (style == Style::kStartEnd &&
+        IntegerIn(row[kEndThread]).value_or(thread.value_or(0)) != thread)
       style = Style::kCrossThread;
 
     const std::optional<int64_t> start_ns = OnCaptureClock(IntegerIn(row[kStart]));
@@ -204,7 +206,8 @@ class RangeReader {
     if (is_unclosed) ++unclosed_ranges_;
     if (recording_.skips_ranges) return;
     recording_.ranges.push_back({start_ns.value_or(0), end_ns.value_or(start_ns.value_or(0)),
-                                 IntegerIn(row[kId]).value_or(0), ThreadOf(thread), KeyOf(domain, text), *style, is_unclosed});
+                                 IntegerIn(row[kId]).value_or(0), ThreadOf(thread),
+                                 KeyOf(domain, text), *style, is_unclosed});
   }
 
   /// nsys 2026.1 writes the ranges that were never closed on the machine's own clock.
@@ -224,7 +227,8 @@ class RangeReader {
   /// A domain's name may come after its ranges, so those first get the number of a key.
   StringId KeyOf(const Domain& domain, StringId text) {
     IdMap<StringId>& known = keys_by_domain_[domain];
-    const auto [entry, is_new] = known.try_emplace(static_cast<int64_t>(text), static_cast<StringId>(keys_.size()));
+    const auto [entry, is_new] =
+        known.try_emplace(static_cast<int64_t>(text), static_cast<StringId>(keys_.size()));
     if (is_new) keys_.emplace_back(domain, text);
     return entry->second;
   }
@@ -249,13 +253,13 @@ class CudaReader {
     const std::string table = fmt::format("{}RUNTIME", kCupti);
     ReserveLarge(recording_.calls, source_.MostRowsOf(table));
     source_.Scan(table, {"correlationId", "globalTid", "nameId"}, [this](Row row) {
-                   const std::optional<int64_t> start_ns = IntegerIn(row[0]);
-                   const std::optional<int64_t> end_ns = IntegerIn(row[1]);
-                   RequireTimes(start_ns, end_ns);
-                   recording_.calls.push_back({start_ns.value_or(0), end_ns.value_or(0),
-                                               CorrelationIn(row), ThreadOf(IntegerIn(row[3])),
-                                               NameOf(Operation::Kind::kKernel, row[4])});
-                 });
+      const std::optional<int64_t> start_ns = IntegerIn(row[0]);
+      const std::optional<int64_t> end_ns = IntegerIn(row[1]);
+      RequireTimes(start_ns, end_ns);
+      recording_.calls.push_back({start_ns.value_or(0), end_ns.value_or(0), CorrelationIn(row),
+                                  ThreadOf(IntegerIn(row[3])),
+                                  NameOf(Operation::Kind::kKernel, row[4])});
+    });
   }
 
   void ReadOperations() {
@@ -298,25 +302,24 @@ class CudaReader {
     }
     const std::string name = fmt::format("{}{}", kCupti, table);
     ReserveLarge(recording_.operations, recording_.operations.size() + source_.MostRowsOf(name));
-    source_.Scan(name, columns,
-        [&](Row row) {
-          const std::optional<int64_t> start_ns = IntegerIn(row[0]);
-          const std::optional<int64_t> end_ns = IntegerIn(row[1]);
-          RequireTimes(start_ns, end_ns);
-          recording_.operations.push_back(
-              {start_ns.value_or(0), end_ns.value_or(0), CorrelationIn(row),
-               ThreadOf(IntegerIn(row[3])).pid, static_cast<uint32_t>(IntegerIn(row[4]).value_or(0)),
-               NameOf(kind, row[5]), static_cast<uint16_t>(IntegerIn(row[6]).value_or(0)),
-               kind});
-          if (!recording_.wants_arguments) return;
-          recording_.operation_arguments.push_back(recording_.argument_texts.Intern(
-              has_arguments ? ArgumentsOf(kind, row.subspan(kFirstArgument)) : ""));
-        });
+    source_.Scan(name, columns, [&](Row row) {
+      const std::optional<int64_t> start_ns = IntegerIn(row[0]);
+      const std::optional<int64_t> end_ns = IntegerIn(row[1]);
+      RequireTimes(start_ns, end_ns);
+      recording_.operations.push_back(
+          {start_ns.value_or(0), end_ns.value_or(0), CorrelationIn(row),
+           ThreadOf(IntegerIn(row[3])).pid, static_cast<uint32_t>(IntegerIn(row[4]).value_or(0)),
+           NameOf(kind, row[5]), static_cast<uint16_t>(IntegerIn(row[6]).value_or(0)), kind});
+      if (!recording_.wants_arguments) return;
+      recording_.operation_arguments.push_back(recording_.argument_texts.Intern(
+          has_arguments ? ArgumentsOf(kind, row.subspan(kFirstArgument)) : ""));
+    });
   }
 
   Export& source_;
   nvtx::Recording& recording_;
-  std::array<IdMap<StringId>, 4> names_;  ///< By the kind of operation. Calls share those of kernels.
+  std::array<IdMap<StringId>, 4>
+      names_;  ///< By the kind of operation. Calls share those of kernels.
 };
 
 }  // namespace

@@ -23,8 +23,7 @@ constexpr auto kGraphColumns =
 /// Each function takes the row's next columns, and writes nothing if one of them is NULL.
 class ArgumentWriter {
  public:
-  ArgumentWriter(Row row, JsonWriter& json)
-      : row_(row), json_(json) {}
+  ArgumentWriter(Row row, JsonWriter& json) : row_(row), json_(json) {}
 
   void Number(std::string_view key) {
     if (const std::optional<int64_t> number = Next()) json_.Key(key).Integer(*number);

@@ -1,7 +1,8 @@
 /// Decodes only the type and the times of a TPU's operation, of which a profile has millions.
 ///
 /// This is tuned code. It knows an event only in the form in which the profiler writes it. Any
-/// other event, damaged or not, is left to the general decoder in plane.cc, which is its plain twin.
+/// other event, damaged or not, is left to the general decoder in plane.cc, which is its plain
+/// twin.
 #pragma once
 
 #include <bit>
@@ -48,7 +49,12 @@ class OpTimesDecoder {
 
  private:
   /// A key is a field's number times 8, plus its wire type.
-  enum EventKey : uint8_t { kTypeKey = 0x08, kOffsetKey = 0x10, kDurationKey = 0x18, kStatKey = 0x22 };
+  enum EventKey : uint8_t {
+    kTypeKey = 0x08,
+    kOffsetKey = 0x10,
+    kDurationKey = 0x18,
+    kStatKey = 0x22
+  };
   enum StatKey : uint8_t { kIdKey = 0x08, kRealKey = 0x11, kUnsignedKey = 0x18, kSignedKey = 0x20 };
 
   /// Takes a varint without a branch for each byte. One of over eight bytes gives -1.

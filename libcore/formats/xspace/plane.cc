@@ -53,7 +53,8 @@ constexpr size_t kMaxResidentBytes = size_t{128} << 20;
 /// Fetches what a pass over a huge line needs next, and gives back what it has read.
 class Sweeper {
  public:
-  Sweeper(const MappedFile& file, std::string_view line) : file_(file), line_(line), done_(line.data()) {}
+  Sweeper(const MappedFile& file, std::string_view line)
+      : file_(file), line_(line), done_(line.data()) {}
 
   void PassTo(const char* position) {
     FetchAhead(position, line_);
@@ -212,8 +213,10 @@ class Reader final : public xprof::PlaneReader {
     return decoded_[decoded_.Intern(DecodeText(bytes))];
   }
 
-  /// The id of the stat with this name. It is -1 if there is none, and nothing if there are several.
-  std::optional<int64_t> OnlyIdOf(std::string_view name, std::span<const std::string_view> stat_entries) const {
+  /// The id of the stat with this name. It is -1 if there is none, and nothing if there are
+  /// several.
+  std::optional<int64_t> OnlyIdOf(std::string_view name,
+                                  std::span<const std::string_view> stat_entries) const {
     std::vector<int64_t> ids;
     for (const std::string_view entry : stat_entries) {
       if (const int64_t id = IntegerField(entry, 1); stat_names_[id] == name) ids.push_back(id);
@@ -223,14 +226,17 @@ class Reader final : public xprof::PlaneReader {
   }
 
   /// Its numbers have at most 56 bits, so no time can be out of range.
-  [[gnu::always_inline]] bool DecodeQuickly(std::string_view message, const Line& line, xprof::OpTimes& event) const {
+  [[gnu::always_inline]] bool DecodeQuickly(std::string_view message, const Line& line,
+                                            xprof::OpTimes& event) const {
     RawOpTimes raw;
     if (!op_times_ || !op_times_->Decode(message, raw)) return false;
     const int64_t start_ps = line.origin_ps + raw.offset_ps;
     const Interval time{start_ps, start_ps + raw.duration_ps};
     const bool has_own_clock = raw.device_offset_ps >= 0 && raw.device_duration_ps >= 0;
     event = {&types_[type_indices_[raw.type]], time,
-             has_own_clock ? Interval{raw.device_offset_ps, raw.device_offset_ps + raw.device_duration_ps} : time};
+             has_own_clock
+                 ? Interval{raw.device_offset_ps, raw.device_offset_ps + raw.device_duration_ps}
+                 : time};
     return true;
   }
 
