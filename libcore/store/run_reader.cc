@@ -1,5 +1,7 @@
 #include "store/run_reader.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "store/integrity.h"
@@ -18,10 +20,11 @@ Store RunReader::Connect() {
 
 void RunReader::Keep(Store store) {
   // A merge reads all parts of a run in turn, and they may be more than a process can keep open.
-  constexpr int64_t kMostOpenParts = 32;
-  if (PartId::Of(run_.uid).value_or(PartId()).shard.count > kMostOpenParts) return;
+  constexpr int64_t kFilesToAllowForAPart = 8;
+  const std::optional<PartId> part = PartId::Of(run_.uid);
+  if (part && part->shard.count > sysconf(_SC_OPEN_MAX) / kFilesToAllowForAPart) return;
   const std::scoped_lock lock(idle_mutex_);
-  if (idle_.empty() || !PartId::Of(run_.uid)) idle_.push_back(std::move(store));
+  if (!part || idle_.empty()) idle_.push_back(std::move(store));
 }
 
 void RunReader::RequireIntactOnce() {

@@ -74,14 +74,12 @@ TEST_CASE("the quick decoder of operations' times agrees with the general one, a
     std::vector<Times> expected;
     std::vector<Times> found;
     const auto read_quickly = [&] {
-      plane.reader->ReadOpTimes(plane.lines.front(),
-                                [&found](std::span<const xprof::OpTimes> batch) {
-                                  for (const xprof::OpTimes& op : batch)
-                                    found.push_back(times_of(op));
-                                });
+      plane.reader->ReadOpTimes(plane.lines.front(), [&](std::span<const xprof::OpTimes> batch) {
+        for (const xprof::OpTimes& op : batch) found.push_back(times_of(op));
+      });
     };
     try {
-      plane.Read(&plane.lines.front(), [&expected](const xprof::Event& event) {
+      plane.Read(&plane.lines.front(), [&](const xprof::Event& event) {
         const xprof::OpTimes op = xprof::OpTimes::Of(event);
         expected.push_back(times_of(op));
       });
