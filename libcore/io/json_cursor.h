@@ -96,7 +96,7 @@ class JsonCursor {
   static constexpr std::array<bool, 256> kIsInWord = [] {
     std::array<bool, 256> is_in_word{};
     for (char c = '!'; c <= '~'; ++c)
-      is_in_word[static_cast<size_t>(c)] =
+      is_in_word[static_cast<unsigned char>(c)] =
           std::string_view(R"(,:[]{}"\)").find(c) == std::string::npos;
     return is_in_word;
   }();

@@ -10,7 +10,7 @@ namespace {
 /// Some columns are named as keywords, such as `end`.
 std::string SelectList(std::vector<std::string> columns) {
   for (std::string& column : columns) {
-    if (column != "NULL") column = "[" + column + "]";
+    if (column != "NULL") column = fmt::format("[{}]", column);
   }
   return Join(columns, ", ");
 }
