@@ -13,6 +13,7 @@
 namespace tracekit {
 namespace {
 
+using Batch = TablePages::Batch;
 using Layout = TablePages::Layout;
 using Byte = unsigned char;
 
@@ -107,16 +108,6 @@ class PageCells {
   size_t count_;
 };
 
-/// Some leaves in a row, and then their rows.
-struct Batch {
-  std::vector<Byte> pages;
-  size_t page_count = 0;
-  std::vector<Cell> cells;
-  size_t rows = 0;
-  std::optional<RowidRange> rowids;  ///< Of all rows, also those outside the wanted range.
-  bool has_given_up = false;         ///< After those pages, or after those rows.
-};
-
 /// Walks a table's tree from left to right.
 class LeafFinder {
  public:
@@ -125,7 +116,7 @@ class LeafFinder {
 
   /// False if there is nothing left.
   bool Fill(Batch& batch) {
-    constexpr size_t kBatchBytes = size_t{128} << 10;
+    constexpr size_t kBatchBytes = size_t{64} << 10;
     if (pending_.empty()) return false;
     batch.page_count = 0;
     batch.has_given_up = false;
@@ -333,31 +324,6 @@ std::optional<Layout> LayoutOf(const std::vector<StoredColumn>& stored,
 
 struct GivenUp : std::exception {};
 
-bool ReadTree(PageFile file, int64_t root, const Layout& layout, RowidRange range, size_t threads,
-              const RowVisitor& visit, int64_t& visited) {
-  LeafFinder leaves(file, root, range);
-  std::optional<int64_t> last_rowid;
-  const auto use = [&](const Batch& batch) {
-    if (batch.rowids) {
-      if (batch.rowids->first <= last_rowid) throw GivenUp();
-      last_rowid = batch.rowids->last;
-    }
-    for (size_t row = 0; row < batch.rows; ++row)
-      visit({&batch.cells[row * layout.width], layout.width});
-    visited += static_cast<int64_t>(batch.rows);
-    if (batch.has_given_up) throw GivenUp();
-  };
-  try {
-    std::vector<Batch> batches;
-    RunPipeline(
-        threads, batches, [&leaves](Batch& batch) { return leaves.Fill(batch); },
-        [&](Batch& batch) { LeafDecoder(layout, range, file.page_bytes(), batch).Decode(); }, use);
-  } catch (const GivenUp&) {
-    return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 TablePages::TablePages(SqliteDatabase& database, const std::string& table,
@@ -375,8 +341,29 @@ bool TablePages::Read(RowidRange range, size_t threads, const RowVisitor& visit,
   root_.Bind(1, table_);
   if (!root_.Next()) return false;
   const std::optional<PageFile> file = PageFile::Of(sqlite3_db_handle(root_.handle()));
-  return file &&
-         ReadTree(*file, root_.Integer(0).value_or(0), *layout_, range, threads, visit, visited);
+  if (!file) return false;
+
+  LeafFinder leaves(*file, root_.Integer(0).value_or(0), range);
+  const auto decode = [&layout = *layout_, range, page_bytes = file->page_bytes()](Batch& batch) {
+    LeafDecoder(layout, range, page_bytes, batch).Decode();
+  };
+  std::optional<int64_t> last_rowid;
+  const auto use = [&, width = layout_->width](const Batch& batch) {
+    if (batch.rowids) {
+      if (batch.rowids->first <= last_rowid) throw GivenUp();
+      last_rowid = batch.rowids->last;
+    }
+    for (size_t row = 0; row < batch.rows; ++row) visit({&batch.cells[row * width], width});
+    visited += static_cast<int64_t>(batch.rows);
+    if (batch.has_given_up) throw GivenUp();
+  };
+  try {
+    RunPipeline(
+        threads, batches_, [&leaves](Batch& batch) { return leaves.Fill(batch); }, decode, use);
+  } catch (const GivenUp&) {
+    return false;
+  }
+  return true;
 }
 
 }  // namespace tracekit

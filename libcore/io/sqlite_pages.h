@@ -39,10 +39,21 @@ class TablePages {
     std::vector<size_t> rowid_cells;
   };
 
+  /// Some leaves in a row, and then their rows.
+  struct Batch {
+    std::vector<unsigned char> pages;
+    size_t page_count = 0;
+    std::vector<Cell> cells;
+    size_t rows = 0;
+    std::optional<RowidRange> rowids;  ///< Of all rows, also those outside the wanted range.
+    bool has_given_up = false;         ///< After those pages, or after those rows.
+  };
+
  private:
   std::string table_;
   SqliteQuery root_;
   std::optional<Layout> layout_;  ///< Nothing for a table of an unusual kind.
+  std::vector<Batch> batches_;    ///< Their memory is kept for the next range.
 };
 
 }  // namespace tracekit
