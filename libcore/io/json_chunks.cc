@@ -31,6 +31,7 @@ bool HasSeparators(const JsonChunk& chunk, size_t following_bytes) {
 struct OwnedChunk {
   std::vector<char> buffer;
   std::vector<uint32_t> ends;
+  JsonGap gap;
   JsonChunk chunk;
   std::unique_ptr<ChunkDecoder> decoder;
   bool can_decode_at_once = false;
@@ -41,12 +42,24 @@ struct OwnedChunk {
     const std::optional<JsonChunk> next = stream.NextChunk(max_bytes);
     if (!next) return false;
     is_used = false;
+    gap = stream.gap();
     ends.assign(next->ends.begin(), next->ends.end());
     chunk = {.text = next->text, .ends = ends, .offset = next->offset};
     can_decode_at_once =
         chunk.text.size() <= kMaxChunkBytes && HasSeparators(chunk, stream.input().window().size());
-    stream.input().ExchangeBuffer(buffer);
+    TakeText(stream.input());
     return true;
+  }
+
+  /// Copies the chunk or the rest of the window, whichever is shorter.
+  void TakeText(InputStream& input) {
+    if (input.window().size() <= chunk.text.size()) {
+      input.ExchangeBuffer(buffer);
+      return;
+    }
+    buffer.resize(std::max(buffer.size(), 1 + chunk.text.size() + InputStream::kPaddingBytes));
+    std::ranges::copy(chunk.text, &buffer[1]);
+    chunk.text = std::span(buffer).subspan(1, chunk.text.size());
   }
 
   /// Returns how many elements there were before the first bad one.
@@ -162,7 +175,7 @@ class RepairingReader {
     owned.is_used = true;
   }
 
-  /// Between chunks there was only white space and a comma, which the repairs do not need.
+  /// What seemed a gap between two chunks may be the middle of a string, so it goes back too.
   void PutBack() {
     const bool has_seen_end = stream_.has_left_container();
     const uint64_t end = stream_.input().offset();
@@ -171,11 +184,17 @@ class RepairingReader {
       if (!owned.is_used) begin = std::min(begin, std::max(owned.chunk.offset, good_until_));
     }
     std::string bytes(end - begin, ' ');
+    const auto put = [&](uint64_t offset, std::span<const char> text) {
+      if (offset + text.size() <= begin) return;
+      const uint64_t from = std::max(offset, begin);
+      std::ranges::copy(text.subspan(from - offset), &bytes[from - begin]);
+    };
     for (OwnedChunk& owned : chunks_) {
       if (std::exchange(owned.is_used, true)) continue;
-      const uint64_t from = std::max(owned.chunk.offset, begin);
-      std::ranges::copy(owned.chunk.text.subspan(from - owned.chunk.offset), &bytes[from - begin]);
+      put(owned.gap.offset, owned.gap.text);
+      put(owned.chunk.offset, owned.chunk.text);
     }
+    put(stream_.gap().offset, stream_.gap().text);
     if (has_seen_end) bytes.back() = ']';
     stream_.input().Unread(bytes);
   }

@@ -12,12 +12,19 @@
 
 namespace tracekit {
 
+void JsonStream::Pass(size_t count) {
+  constexpr size_t kLongestGap = size_t{1} << 20;
+  const bool goes_on = gap_.offset + gap_.text.size() == input_.offset();
+  if (goes_on && gap_.text.size() < kLongestGap) gap_.text += input_.window().substr(0, count);
+  input_.Consume(count);
+}
+
 std::optional<char> JsonStream::Peek() {
   do {
     const std::string_view window = input_.window();
     size_t spaces = 0;
     while (spaces < window.size() && IsSpace(window[spaces])) ++spaces;
-    input_.Consume(spaces);
+    Pass(spaces);
     if (spaces < window.size()) return window[spaces];
   } while (input_.ReadMore());
   return std::nullopt;
@@ -31,7 +38,7 @@ char JsonStream::PeekOrThrow() {
 
 void JsonStream::Expect(char token) {
   if (PeekOrThrow() != token) ThrowUnexpected(fmt::format("'{}'", token));
-  input_.Consume(1);
+  Pass(1);
 }
 
 void JsonStream::Enter(char opener) {
@@ -44,7 +51,7 @@ bool JsonStream::NextItem(char closer) {
   has_left_container_ = false;
   if (PeekOrThrow() == closer) {
     has_left_container_ = true;
-    input_.Consume(1);
+    Pass(1);
     return false;
   }
   if (!is_first) Expect(',');
@@ -68,6 +75,7 @@ std::optional<std::string> JsonStream::NextKey() {
 }
 
 std::optional<JsonChunk> JsonStream::NextChunk(size_t max_bytes) {
+  gap_ = {.offset = input_.offset()};
   if (!NextItem(']')) return std::nullopt;
   return CutChunk(max_bytes);
 }
@@ -80,18 +88,26 @@ std::optional<JsonChunk> JsonStream::NextTopLevelObjects() {
 JsonChunk JsonStream::CutChunk(size_t max_bytes) {
   if (const char next = PeekOrThrow(); next != '{' && next != '[') ThrowUnexpected("an object");
   ends_.clear();
-  // The window is far larger than this only for a long element, or after text was put back.
-  constexpr size_t kUsualBytes = 2 * InputStream::kChunkBytes;
-  if (input_.window().size() > kUsualBytes)
-    JsonScanner().Scan(input_.window().substr(0, kUsualBytes), ends_);
-  while (ends_.empty()) {
-    const JsonScanner::Result result = JsonScanner().Scan(input_.window(), ends_);
-    if (!ends_.empty()) break;
-    if (result.stop == JsonScanner::Stop::kTooDeep) ThrowTooDeep(result.offset);
-    if (input_.window().size() > max_bytes) ThrowUnexpected("a shorter record");
-    if (!input_.ReadMore()) ThrowCut();
+  // A decoded element may take far more memory than its text, so their number has a limit too.
+  constexpr size_t kMostElements = 2048;
+  constexpr size_t kStepBytes = size_t{32} << 10;
+  JsonScanner scanner;
+  for (size_t scanned = 0; ends_.size() < kMostElements;) {
+    const bool is_all_scanned = scanned == input_.window().size();
+    if (!ends_.empty() && (is_all_scanned || scanned >= InputStream::kChunkBytes)) break;
+    if (is_all_scanned) {
+      if (scanned > max_bytes) ThrowUnexpected("a shorter record");
+      if (!input_.ReadMore()) ThrowCut();
+    }
+    const size_t known = ends_.size();
+    const JsonScanner::Result result =
+        scanner.Scan(input_.window().substr(scanned, kStepBytes), ends_);
+    for (uint32_t& end : std::span(ends_).subspan(known)) end += static_cast<uint32_t>(scanned);
+    scanned += result.offset;
+    if (result.stop == JsonScanner::Stop::kEndOfText) continue;
+    if (ends_.empty()) ThrowTooDeep(scanned);
+    break;
   }
-  constexpr size_t kMostElements = 8192;  // A decoded element may take far more than its text.
   ends_.resize(std::min(ends_.size(), kMostElements));
   const JsonChunk chunk{
       .text = {input_.mutable_window(), ends_.back()}, .ends = ends_, .offset = input_.offset()};

@@ -20,6 +20,12 @@ struct JsonChunk {
   uint64_t offset;                 ///< Of `text` in the stream.
 };
 
+/// The white space and punctuation that the stream has passed on its way to a chunk.
+struct JsonGap {
+  uint64_t offset = 0;
+  std::string text;  ///< Only its start, if it is longer than any string with a name in it.
+};
+
 class JsonStream {
  public:
   explicit JsonStream(InputStream input) : input_(std::move(input)) {}
@@ -56,11 +62,15 @@ class JsonStream {
   /// Whether the last NextKey() or NextChunk() passed the closing bracket.
   bool has_left_container() const { return has_left_container_; }
 
+  /// Of the last NextChunk(), also if that found no chunk or has thrown.
+  const JsonGap& gap() const { return gap_; }
+
   [[noreturn]] void ThrowCut() const;
 
   InputStream& input() { return input_; }
 
  private:
+  void Pass(size_t count);
   char PeekOrThrow();
   void Expect(char token);
   bool NextItem(char closer);
@@ -74,6 +84,7 @@ class JsonStream {
   bool is_first_item_ = false;
   bool has_left_container_ = false;
   std::vector<uint32_t> ends_;
+  JsonGap gap_;
 };
 
 }  // namespace tracekit

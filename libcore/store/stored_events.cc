@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <memory>
+#include <unordered_map>
 
-#include "base/id_map.h"
 #include "base/pipeline.h"
 #include "base/string_pool.h"
 #include "store/arg_template.h"
@@ -36,13 +37,17 @@ struct FetchedEvent {
   std::optional<int64_t> start_ns;
   std::optional<int64_t> duration_ns;
   std::optional<int64_t> correlation;
-  size_t args_end;  ///< In its block's `args`, where they follow those of the event before.
+  const ArgsTemplate* args = nullptr;  ///< Null if it has none that are wanted.
+  std::array<int64_t, kCountersPerEvent> counters{};
 };
+
+/// By their number. An entry never moves.
+using Templates = std::unordered_map<int64_t, ArgsTemplate>;
 
 /// The events that one checksum covers.
 struct Block {
   std::vector<FetchedEvent> events;
-  std::string args;
+  std::shared_ptr<const Templates> templates;  ///< Keeps alive those that the events point to.
 };
 
 /// In a row of Store::ScanOfEvents().
@@ -185,7 +190,7 @@ class Replay {
   }
 
   const ArgsTemplate& TemplateOf(int64_t number) {
-    const auto [entry, is_new] = templates_.try_emplace(number);
+    const auto [entry, is_new] = templates_->try_emplace(number);
     if (is_new) {
       Require(number >= 0 && number < kRowsPerOwner);
       SqliteQuery& query = source_.Prepared("SELECT template FROM arg_set WHERE id = ?");
@@ -195,7 +200,7 @@ class Replay {
       const auto has_key = [text](std::string_view key) {
         return text.find(key) != std::string_view::npos;
       };
-      entry.value() = {std::string(text), ChecksumOf(text),
+      entry->second = {std::string(text), ChecksumOf(text),
                        only_args_.empty() || std::ranges::any_of(only_args_, has_key)};
       template_bytes_ += entry->second.text.size();
     }
@@ -208,15 +213,12 @@ class Replay {
       checksum.Add(number);
       return number;
     };
-    return {&At(kinds_, cell(kKindCell)),
-            &At(tracks_, cell(kTrackCell)),
-            Time(cell(kStartCell), -kMaxTimeNs),
-            Time(cell(kDurationCell), 0),
-            cell(kCorrelationCell),
-            0};
+    return {&At(kinds_, cell(kKindCell)), &At(tracks_, cell(kTrackCell)),
+            Time(cell(kStartCell), -kMaxTimeNs), Time(cell(kDurationCell), 0),
+            cell(kCorrelationCell)};
   }
 
-  void FetchArgs(Row row, const Event& track, IntegerChecksum& checksum, std::string& out) {
+  void FetchArgs(Row row, IntegerChecksum& checksum, FetchedEvent& event) {
     const std::optional<int64_t> arg_set = IntegerIn(row[kArgSetCell]);
     if (!arg_set) {
       checksum.Add(std::nullopt);
@@ -224,32 +226,30 @@ class Replay {
     }
     const ArgsTemplate& args = TemplateOf(*arg_set);
     checksum.Add(args.checksum);
-    std::array<int64_t, kCountersPerEvent> counters{};
-    for (size_t i = 0; i < counters.size(); ++i) {
+    for (size_t i = 0; i < kCountersPerEvent; ++i) {
       const std::optional<int64_t> number = IntegerIn(row[kFirstCounterCell + i]);
       checksum.Add(number);
-      counters[i] = number.value_or(0);
+      event.counters[i] = number.value_or(0);
     }
     // Any column of a mesh's table can be an attribute.
-    if (args.is_wanted || track.pid == kMeshProcess) AppendArgs(out, args.text, counters);
+    if (args.is_wanted || event.track->pid == kMeshProcess) event.args = &args;
   }
 
   void FetchBlock(int64_t begin, Block& block) {
     const int64_t end = std::min(begin + kEventsPerBlock, events_);
     if (template_bytes_ > kMaxTemplateBytes) {
-      templates_.clear();
+      templates_ = std::make_shared<Templates>();
       template_bytes_ = 0;
     }
     block.events.clear();
     block.events.reserve(static_cast<size_t>(end - begin));
-    block.args.clear();
+    block.templates = templates_;
     IntegerChecksum of_events;
     IntegerChecksum of_args;
     source_.ScanOfEvents(wants_args_ ? EventCells::kAll : EventCells::kWithoutArgs)
         .Read({ids_.begin + begin, ids_.begin + end - 1}, 1, [&](Row row) {
           FetchedEvent& event = block.events.emplace_back(FetchEvent(row, of_events));
-          if (wants_args_) FetchArgs(row, *event.track, of_args, block.args);
-          event.args_end = block.args.size();
+          if (wants_args_) FetchArgs(row, of_args, event);
         });
     Require(std::ssize(block.events) == end - begin);
     source_.RequireBlock(kEventsSubject, begin / kEventsPerBlock, of_events.value());
@@ -257,23 +257,23 @@ class Replay {
   }
 
   void PushBlock(const Block& block, EventSink& sink) {
-    size_t args_begin = 0;
+    std::string args;
     for (const FetchedEvent& fetched : block.events) {
       PushTrackNames(sink);
-      sink.OnEvent(
-          {.side = fetched.kind->side,
-           .role = fetched.kind->role,
-           .device = fetched.track->device,
-           .pid = fetched.track->pid,
-           .tid = fetched.track->tid,
-           .category = fetched.kind->category,
-           .name = fetched.kind->name,
-           .start_ns = fetched.start_ns,
-           .duration_ns = fetched.duration_ns,
-           .correlation = fetched.correlation,
-           .args = std::string_view(block.args).substr(args_begin, fetched.args_end - args_begin),
-           .source = fetched.track->source});
-      args_begin = fetched.args_end;
+      args.clear();
+      if (fetched.args != nullptr) AppendArgs(args, fetched.args->text, fetched.counters);
+      sink.OnEvent({.side = fetched.kind->side,
+                    .role = fetched.kind->role,
+                    .device = fetched.track->device,
+                    .pid = fetched.track->pid,
+                    .tid = fetched.track->tid,
+                    .category = fetched.kind->category,
+                    .name = fetched.kind->name,
+                    .start_ns = fetched.start_ns,
+                    .duration_ns = fetched.duration_ns,
+                    .correlation = fetched.correlation,
+                    .args = args,
+                    .source = fetched.track->source});
       ++pushed_events_;
     }
   }
@@ -299,7 +299,7 @@ class Replay {
   std::vector<RecordingProperties> recordings_;
   std::vector<DeviceProperties> devices_;
   RowBuffer flows_;
-  IdMap<ArgsTemplate> templates_;
+  std::shared_ptr<Templates> templates_ = std::make_shared<Templates>();
   size_t template_bytes_ = 0;
   Block first_block_;
   int64_t pushed_events_ = 0;

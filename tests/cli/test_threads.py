@@ -12,7 +12,7 @@ import pytest
 
 from bench import nsys_export, pytorch_trace, tpu_profile
 from support.hlo import ALLOCATE, FREE, Module, array
-from support.tools import compare, hlo, nvtx, run, store
+from support.tools import IS_SANITIZED, compare, hlo, nvtx, run, store
 
 
 def on_any_threads(tool, *arguments, **options):
@@ -52,6 +52,44 @@ def test_faults_in_a_chrome_trace(fault):
         dict(zip(result.column("name"), result.column("count"), strict=True))["op" * 40] == "29997"
     )
     assert f"byte {len(',,'.join(lines[:12_000])) + 3}" in result.stderr
+
+
+def test_a_repair_keeps_names_that_look_like_the_gap_between_events():
+    names = ['5" disk' if i % 15_000 == 9 else "a}, {b" for i in range(60_000)]
+    event = '{"ph": "X", "name": "%s", "pid": 1, "tid": 1, "ts": %d, "dur": 1}'
+    Path("t.json").write_text("[" + ",".join(event % (n, i) for i, n in enumerate(names)) + "]")
+    assert on_any_threads(run, "t.json").column("name") == names
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer takes memory of its own")
+@pytest.mark.parametrize(
+    ("count", "note"), [(400_000, ""), (4000, "x" * 20_000)], ids=["many", "long"]
+)
+def test_threads_take_no_more_memory_than_the_manual_says(count, note):
+    event = json.dumps({"ph": "i", "ts": 1} | ({"args": {"note": note}} if note else {}))
+    Path("t.json").write_text("[" + ",".join([event] * count) + "]")
+    store("add", "t.json")
+    for source in ("t.json", "@1"):
+        command = ["trace-to-csv", source, "/dev/null", "--report", "events", "-q", "--jobs", "4"]
+        peak_kib = int(run("--format=%M", *command, tool="/usr/bin/time").stderr)
+        assert peak_kib < (20 + 3 * 3) * 1024
+
+
+def test_a_damaged_page_of_an_export_loses_only_the_rows_from_there_on():
+    nsys_export.write(Path("t.sqlite"), 5000, 3)
+    with closing(sqlite3.connect("t.sqlite")) as database:
+        leaves = database.execute(
+            "SELECT pgoffset, ncell FROM dbstat "
+            "WHERE name = 'CUPTI_ACTIVITY_KIND_RUNTIME' AND pagetype = 'leaf' ORDER BY path"
+        ).fetchall()
+    with Path("t.sqlite").open("r+b") as file:
+        file.seek(leaves[20][0])
+        file.write(b"\xff")
+    assert (
+        "corrupt" in on_any_threads(nvtx, "t.sqlite", "--report", "cuda_api_sum", status=2).stderr
+    )
+    result = on_any_threads(nvtx, "t.sqlite", "--report", "cuda_api_sum", "--salvage", status=None)
+    assert result.column("Num Calls") == [str(sum(rows for _, rows in leaves[:20]))]
 
 
 def test_an_export_by_its_pages_and_by_sqlite():
