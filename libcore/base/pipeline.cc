@@ -105,7 +105,7 @@ class Pipeline {
   void ShareNextFill() {
     ++filled_pieces_;
     if (waiting_threads_ > 0) {
-      changed_.notify_one();
+      if (can_fill()) changed_.notify_one();
     } else if (!is_using_ && filled_pieces_ > kPiecesBeforeThreads && threads() < most_threads_) {
       std::jthread& helper = helpers_.emplace_back();
       helper = StartThread([this] { Serve(); });
@@ -115,7 +115,8 @@ class Pipeline {
   void Use(Lock& lock) {
     const Piece piece = pieces_.front();
     is_using_ = true;
-    if (can_fill()) changed_.notify_one();
+    // Waking a thread is slow, so a full queue is first left to drain by half.
+    if (can_fill() && 2 * pieces_.size() <= threads() * kSlotsPerThread) changed_.notify_one();
     const std::exception_ptr failure =
         piece.failure ? piece.failure : Unlocked(lock, [&] { stages_.use(piece.slot); });
     is_using_ = false;

@@ -21,7 +21,11 @@ Cell ShareOfPeak(int64_t bytes, const Heap& heap) {
   return 100 * static_cast<double>(bytes) / static_cast<double>(heap.peak.bytes);
 }
 
-void VisitBuffer(const MemoryView& view, const LiveBuffer& live, const RowVisitor& visit) {
+/// Thousands of buffers share a few shapes.
+using ShapeTexts = std::unordered_map<const Shape*, std::string>;
+
+void VisitBuffer(const MemoryView& view, const LiveBuffer& live, ShapeTexts& shapes,
+                 const RowVisitor& visit) {
   const Module& module = *view.module;
   const Buffer* const buffer = live.buffer;
   const Instruction origin =
@@ -32,7 +36,8 @@ void VisitBuffer(const MemoryView& view, const LiveBuffer& live, const RowVisito
       buffer != nullptr ? view.origins.ScopeOf(buffer->instruction).Label() : "";
   const std::string user_source =
       buffer != nullptr ? view.origins.UserSourceOf(buffer->instruction).Label() : "";
-  const std::string shape = buffer != nullptr ? buffer->shape->Text() : "";
+  std::string& shape = shapes[buffer != nullptr ? buffer->shape : nullptr];
+  if (buffer != nullptr && shape.empty()) shape = buffer->shape->Text();
   visit(std::to_array<Cell>(
       {KeyOf(view, live, BufferKey::kBuffer), live.bytes, ShareOfPeak(live.bytes, view.heap),
        AbsentIfEmpty(source), AbsentIfEmpty(shape), live.group(), AbsentIfEmpty(scope),
@@ -55,7 +60,8 @@ void VisitBuffers(const MemoryView& view, const MemoryOptions& options, const Ro
   }
   std::ranges::stable_sort(listed, std::greater(), &LiveBuffer::bytes);
   const auto make_rows = [&](size_t first, size_t end, const RowVisitor& add) {
-    for (size_t i = first; i < end; ++i) VisitBuffer(view, *listed[i], add);
+    ShapeTexts shapes;
+    for (size_t i = first; i < end; ++i) VisitBuffer(view, *listed[i], shapes, add);
   };
   VisitRowsMadeInParallel(listed.size(), options.threads, make_rows, visit);
   if (small.bytes == 0) return;

@@ -14,6 +14,7 @@
 #include "base/checked.h"
 #include "base/sort.h"
 #include "base/statistics.h"
+#include "base/thread.h"
 #include "model/row_buffer.h"
 
 namespace tracekit::nvtx {
@@ -44,9 +45,13 @@ class Group {
   /// For the sums that only projections have.
   Statistics& own() { return own_; }
 
+  void SortTimes() {
+    if (!std::ranges::is_sorted(times_ns_)) SortIntegers(times_ns_);
+  }
+
   Statistics Finish() {
     if (times_ns_.empty()) return stated_.value_or(own_);
-    SortIntegers(times_ns_);
+    SortTimes();
     const size_t count = times_ns_.size();
     own_.count = static_cast<int64_t>(count);
     own_.stddev_ns = StandardDeviation(times_ns_, own_.mean_ns());
@@ -82,6 +87,11 @@ class Groups {
       has_any = true;
     }
     return has_any;
+  }
+
+  /// Does the slow part of Finish() ahead.
+  void SortTimes() {
+    for (auto& [key, group] : groups_) group.SortTimes();
   }
 
   /// The largest total first.
@@ -230,13 +240,16 @@ Report KernelSummaryReport(const Job& job) {
     if (groups.AddStated(recording, Of::kKernels)) return;
     Require(recording.is_export || recording.has_gpu_report, recording, source,
             "cuda_gpu_kern_sum needs the export or cuda_gpu_trace");
-    WarnOfLostWork(recording, FindRecordFaults(recording, CorrelationOrder(recording)),
-                   ImpossibleWork::kCounted, source, job);
+    std::future<RecordFaults> faults = StartBeside(job.threads, [&recording] {
+      return FindRecordFaults(recording, CorrelationOrder(recording));
+    });
     GroupsById by_name(groups, recording.cuda_names);
     for (const Operation& operation : recording.operations) {
       if (operation.kind == Operation::Kind::kKernel)
         by_name[operation.name].Add(operation.duration_ns());
     }
+    if (job.recordings == 1) groups.SortTimes();  // The other thread is still busy.
+    WarnOfLostWork(recording, faults.get(), ImpossibleWork::kCounted, source, job);
   });
   return ShareReport("cuda_gpu_kern_sum", Of::kKernels, groups);
 }
