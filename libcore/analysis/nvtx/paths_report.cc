@@ -10,6 +10,7 @@
 #include "analysis/nvtx/resolved.h"
 #include "base/checked.h"
 #include "base/interval.h"
+#include "base/sort.h"
 #include "base/statistics.h"
 #include "base/symbol.h"
 #include "base/text.h"
