@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "base/text.h"
@@ -41,26 +40,27 @@ class SqlNames {
     return names;
   }
 
-  /// The longest of a table's names that the SQL has as a whole word, or "".
-  std::string NameIn(const std::string& sql, const std::string& table) const {
+  /// Those of a table's names that the SQL has as whole words.
+  std::vector<std::string> NamesIn(const std::string& sql, const std::string& table) const {
     const std::string words = " " + InWords(sql) + " ";
-    const std::vector<std::string> names = Of(table);
-    for (const std::string& name : std::views::reverse(names)) {
-      if (words.find(" " + name + " ") != std::string::npos) return name;
-    }
-    return "";
+    std::vector<std::string> names = Of(table);
+    std::erase_if(names, [&words](const std::string& name) {
+      return words.find(" " + name + " ") == std::string::npos;
+    });
+    return names;
   }
 
   WantedTables NamedIn(const std::string& sql) const {
     WantedTables wanted{tables_};
     std::erase_if(wanted.names,
-                  [&](const std::string& table) { return NameIn(sql, table).empty(); });
+                  [&](const std::string& table) { return NamesIn(sql, table).empty(); });
     return wanted;
   }
 
   void AddTables(const Report& report, const std::string& sql, const store::AddTable& add) const {
     for (const Table& table : report.tables) {
-      if (const std::string name = NameIn(sql, table.name); !name.empty()) add(name, table);
+      const std::vector<std::string> names = NamesIn(sql, table.name);
+      if (!names.empty()) add(names, table);
     }
   }
 

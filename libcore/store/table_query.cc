@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -39,6 +40,11 @@ void CopyTable(const std::string& name, const Table& table, SqliteDatabase& data
   database.Execute("COMMIT");
 }
 
+void AddAlias(const std::string& alias, const std::string& name, SqliteDatabase& database) {
+  database.Execute(
+      fmt::format("CREATE VIEW {} AS SELECT * FROM {}", QuotedName(alias), QuotedName(name)));
+}
+
 /// SQLite names them one at a time. Any other fault is left for the query itself to report.
 std::optional<std::string> MissingTable(SqliteDatabase& database, const std::string& sql) {
   constexpr std::string_view kNoSuchTable = "no such table: ";
@@ -61,9 +67,12 @@ Table QueryTables(const std::string& sql, const TableSupply& supply, Diagnostics
 
   QueryTarget target{.database = *database};
   std::set<std::string> added;
-  const AddTable add = [&](const std::string& name, const Table& table) {
-    if (!added.insert(name).second) return;
-    CopyTable(name, table, *database);
+  const AddTable add = [&](const std::vector<std::string>& names, const Table& table) {
+    if (!added.insert(names.front()).second) return;
+    CopyTable(names.front(), table, *database);
+    for (const std::string& alias : std::span(names).subspan(1)) {
+      if (added.insert(alias).second) AddAlias(alias, names.front(), *database);
+    }
     for (const Column& column : table.columns)
       target.units.emplace(ToLower(column.name), column.unit);
   };

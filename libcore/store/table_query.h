@@ -10,7 +10,8 @@
 
 namespace tracekit::store {
 
-using AddTable = std::function<void(const std::string& name, const Table& table)>;
+/// A table has at least one name. Its rows are read once, however many it has.
+using AddTable = std::function<void(const std::vector<std::string>& names, const Table& table)>;
 
 struct TableSupply {
   /// Gets a name in lower case. If there is such a table, it adds that, and perhaps others.

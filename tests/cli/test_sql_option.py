@@ -45,6 +45,11 @@ def test_other_tables_and_names_with_a_dash():
     assert lines(two_steps(), "--sql", sql, tool="trace-explain")[1] == "5000,5000,174000"
 
 
+def test_a_first_table_may_be_named_in_both_ways():
+    sql = "SELECT (SELECT sum(idle_ns) FROM idle) AS short, sum(idle_ns) AS long FROM idle_idle"
+    assert lines(two_steps(), "--sql", sql) == ["short,long", "5000,5000"]
+
+
 def test_only_the_reports_that_it_names_are_computed():
     path = save([kernel("k", 0, 5, correlation=1)])
     assert "no launches" in run(path, "--sql", "SELECT * FROM operators").stderr
