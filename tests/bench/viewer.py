@@ -127,10 +127,10 @@ def click_seconds(page: Page, share: float) -> float:
 
 
 def measure_once(browser: Browser, store: Path, trace: Path, layer: Path) -> dict[str, float]:
-    start = time.perf_counter()
-    command = ["trace-to-csv", trace, "--report", "summary", "-q"]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    results = {"peer": time.perf_counter() - start}
+    commands = {"peer": ["trace-to-csv", str(trace), "--report", "summary", "-q"]}
+    for name, path in (("file", trace), ("store", store), ("layers", layer)):
+        commands[f"reading the {name}"] = [word.format(input=path) for word in driver.READ]
+    results = {name: driver.measure(command).wall_s for name, command in commands.items()}
     page = browser.new_page(viewport={"width": 1920, "height": 1080})
     memory = []
     time.sleep(2)  # The browser is still starting.
