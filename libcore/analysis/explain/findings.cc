@@ -191,7 +191,7 @@ Diagnosis Diagnose(const Evidence& evidence) {
   diagnosis.details.push_back(evidence.span_ns() > 0
                                   ? MakeUpOf(evidence, budget)
                                   : "record the run with a profiler that times its work");
-  if (evidence.has_device() && evidence.span_ns() < evidence.census.steps_ns * 2 / 3) {
+  if (evidence.has_device() && evidence.span_ns() < evidence.census.steps_ns / 3 * 2) {
     diagnosis.details.push_back(
         fmt::format("the steps take {} more, before the device's first work or after its last (see "
                     "--report critical-path)",
