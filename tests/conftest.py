@@ -1,8 +1,12 @@
 import os
+import signal
 
 import pytest
 
 from support.tools import BUILD
+
+# A script's background job ignores Ctrl-C, and the tools under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
