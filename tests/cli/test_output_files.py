@@ -155,8 +155,7 @@ def start_on_a_slow_pipe(*arguments, **options):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_no_temporary_file(number):
-    default = {"preexec_fn": lambda: signal.signal(number, signal.SIG_DFL)}
-    with start_on_a_slow_pipe("out.csv", **default) as process:
+    with start_on_a_slow_pipe("out.csv") as process:
         while len(os.listdir()) < 2 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(number)
