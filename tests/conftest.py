@@ -5,7 +5,8 @@ import pytest
 
 from support.tools import BUILD
 
-# A script's background job ignores Ctrl-C, and the tools under test would inherit that.
+# When pytest runs as a script's background job, it starts with Ctrl-C ignored. The tools would
+# inherit that, and the tests that interrupt them would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

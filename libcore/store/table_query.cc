@@ -21,28 +21,29 @@ std::string QuotedName(std::string_view name) {
   return "\"" + ReplaceAll(std::string(name), "\"", "\"\"") + "\"";
 }
 
-void CopyTable(const std::string& name, const Table& table, SqliteDatabase& database) {
+/// Each name gets a table of its own, since a view has no rowid.
+void CopyTable(const std::vector<std::string>& names, const Table& table,
+               SqliteDatabase& database) {
   std::vector<std::string> columns;
   columns.reserve(table.columns.size());
   for (const Column& column : table.columns)
     columns.push_back(QuotedName(column.name) + " " + DeclaredTypeOf(column));
-  database.Execute(
-      fmt::format("BEGIN; CREATE TABLE {} ({})", QuotedName(name), Join(columns, ",")));
+  database.Execute("BEGIN");
+  for (const std::string& name : names)
+    database.Execute(fmt::format("CREATE TABLE {} ({})", QuotedName(name), Join(columns, ",")));
 
+  const std::string first = QuotedName(names.front());
   SqliteQuery insert =
-      database.Query(fmt::format("INSERT INTO {} VALUES ({})", QuotedName(name),
+      database.Query(fmt::format("INSERT INTO {} VALUES ({})", first,
                                  Join(std::vector<std::string>(columns.size(), "?"), ",")));
   table.rows([&](Row row) {
     sqlite3_clear_bindings(insert.handle());  // A row may stop short.
     BindRow(insert, row);
     insert.Next();
   });
+  for (const std::string& other : std::span(names).subspan(1))
+    database.Execute(fmt::format("INSERT INTO {} SELECT * FROM {}", QuotedName(other), first));
   database.Execute("COMMIT");
-}
-
-void AddAlias(const std::string& alias, const std::string& name, SqliteDatabase& database) {
-  database.Execute(
-      fmt::format("CREATE VIEW {} AS SELECT * FROM {}", QuotedName(alias), QuotedName(name)));
 }
 
 /// SQLite names them one at a time. Any other fault is left for the query itself to report.
@@ -68,11 +69,9 @@ Table QueryTables(const std::string& sql, const TableSupply& supply, Diagnostics
   QueryTarget target{.database = *database};
   std::set<std::string> added;
   const AddTable add = [&](const std::vector<std::string>& names, const Table& table) {
-    if (!added.insert(names.front()).second) return;
-    CopyTable(names.front(), table, *database);
-    for (const std::string& alias : std::span(names).subspan(1)) {
-      if (added.insert(alias).second) AddAlias(alias, names.front(), *database);
-    }
+    if (added.contains(names.front())) return;
+    added.insert(names.begin(), names.end());
+    CopyTable(names, table, *database);
     for (const Column& column : table.columns)
       target.units.emplace(ToLower(column.name), column.unit);
   };

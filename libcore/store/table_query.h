@@ -10,7 +10,7 @@
 
 namespace tracekit::store {
 
-/// A table has at least one name. Its rows are read once, however many it has.
+/// Adds the table under each of `names`, which must not be empty. Its rows are read only once.
 using AddTable = std::function<void(const std::vector<std::string>& names, const Table& table)>;
 
 struct TableSupply {

@@ -48,6 +48,7 @@ def test_other_tables_and_names_with_a_dash():
 def test_a_first_table_may_be_named_in_both_ways():
     sql = "SELECT (SELECT sum(idle_ns) FROM idle) AS short, sum(idle_ns) AS long FROM idle_idle"
     assert lines(two_steps(), "--sql", sql) == ["short,long", "5000,5000"]
+    assert lines(two_steps(), "--sql", "SELECT min(idle.rowid) FROM idle_idle AS idle")[1] == "1"
 
 
 def test_only_the_reports_that_it_names_are_computed():
